@@ -16,7 +16,7 @@ from tools.environment import KERNEL_ENVIRONMENT
 
 os.environ.update(KERNEL_ENVIRONMENT)
 
-# Blank copies have no outputs to compare. tests/test_exercises.py runs them.
+# Blank copies have no outputs to compare. tests/exercises/test_exercises.py runs them.
 collect_ignore = ["notebooks/exercises"]
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special, stats
 
-from bayeslab.chains import positions_of
+from bayeslab.core.chains import positions_of
 
 LEVEL = 1e-5
 """Each comparison rejects a correct sampler this often."""

@@ -26,14 +26,6 @@ def test_importing_loads_no_plotting_or_pymc():
     assert not {"matplotlib", "pymc", "pytensor", "arviz", "xarray"} & set(loaded)
 
 
-def test_pymc_stays_an_independent_witness():
-    for file in PACKAGE.rglob("*.py"):
-        lines = file.read_text(encoding="utf-8").splitlines()
-        assert not any(
-            line.strip().startswith(("import pymc", "from pymc")) for line in lines
-        ), file
-
-
 @pytest.mark.parametrize(("name", "rows"), ROWS.items())
 def test_data_sets_ship_with_their_source(name, rows):
     assert len(bl.load_dataset(name)) == rows

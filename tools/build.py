@@ -20,7 +20,7 @@ from nbclient import NotebookClient
 from nbclient.output_widget import OutputWidget
 from nbformat import NotebookNode
 
-from bayeslab.display import listing
+from bayeslab.classroom.display import listing
 from bayeslab.exercises.marking import CORRECT
 from tools import exercise_sets
 from tools.environment import KERNEL_ENVIRONMENT

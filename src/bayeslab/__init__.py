@@ -3,12 +3,12 @@
 Plotting lives in `bayeslab.plots`, which this module does not import.
 """
 
-from bayeslab.calibration import Calibration, calibrate
-from bayeslab.chains import run_chains
-from bayeslab.checks import check_agreement, check_mean, check_posterior
-from bayeslab.datasets import load_dataset
-from bayeslab.display import expecting, show
-from bayeslab.doubts import ConvergenceWarning, GridWarning
+from bayeslab.checking.calibration import Calibration, calibrate
+from bayeslab.checking.draws import check_agreement, check_mean, check_posterior
+from bayeslab.classroom.datasets import load_dataset
+from bayeslab.classroom.display import expecting, show
+from bayeslab.core.chains import run_chains
+from bayeslab.core.warnings import ConvergenceWarning, GridWarning
 from bayeslab.exact import (
     bayes_update,
     bernoulli_log_likelihood,
@@ -18,13 +18,9 @@ from bayeslab.exact import (
     model_probabilities,
 )
 from bayeslab.gibbs import draw_normal, gibbs_sweep
-from bayeslab.gibbs_sampler import sample_gibbs
-from bayeslab.gradients import check_gradient
 from bayeslab.grid import GridPosterior, grid_posterior
-from bayeslab.hmc_sampler import DivergenceWarning, sample_hmc, sample_nuts
 from bayeslab.intervals import binomial_coverage, credible_interval
 from bayeslab.laplace import LaplaceApproximation, laplace_approximation
-from bayeslab.metropolis_sampler import sample_metropolis
 from bayeslab.normal_inverse_gamma import NormalInverseGamma
 from bayeslab.polya_gamma import sample_polya_gamma
 from bayeslab.polya_gamma_moments import (
@@ -32,13 +28,13 @@ from bayeslab.polya_gamma_moments import (
     polya_gamma_mean,
     polya_gamma_variance,
 )
-from bayeslab.regression.contents import design_matrix, fitted_rows, simpler_formulas
 from bayeslab.regression.evidence import log_evidence
 from bayeslab.regression.fit import (
     ConstantTermWarning,
     fit_logistic,
     fit_negative_binomial,
 )
+from bayeslab.regression.inspection import design_matrix, fitted_rows, simpler_formulas
 from bayeslab.regression.predictions import (
     UnstableMeanWarning,
     predict,
@@ -47,6 +43,10 @@ from bayeslab.regression.predictions import (
     with_posterior_predictive,
     with_prior_predictive,
 )
+from bayeslab.samplers.gibbs import sample_gibbs
+from bayeslab.samplers.gradients import check_gradient
+from bayeslab.samplers.hamiltonian import DivergenceWarning, sample_hmc, sample_nuts
+from bayeslab.samplers.metropolis import sample_metropolis
 from bayeslab.transforms import transform
 
 __all__ = [

@@ -6,7 +6,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from bayeslab import course, doctor
+from bayeslab.classroom import course, doctor
 
 
 def main(argv: list[str] | None = None) -> int:

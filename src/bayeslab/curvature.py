@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayeslab.density import Array
+from bayeslab.core.types import Array
 
 type Score = Callable[[Array], float]
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special, stats
 
-from bayeslab.density import Array, require_count
+from bayeslab.core.contracts import require_count
+from bayeslab.core.types import Array
 
 
 def bayes_update(prior: ArrayLike, likelihood: ArrayLike) -> Array:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.linalg.lapack import dpotrs
 
-from bayeslab.chains import Statistics
-from bayeslab.density import Array
+from bayeslab.core.chains import Statistics
+from bayeslab.core.types import Array
 
 type Values = dict[str, Any]
 """The current value of every unknown, by name."""

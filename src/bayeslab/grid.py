@@ -9,17 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from bayeslab.density import (
-    Array,
-    BatchDensity,
-    LogDensity,
-    Seed,
-    as_bounds,
-    batched,
-    forgiving,
-    require_count,
-)
-from bayeslab.doubts import GridWarning, warn
+from bayeslab.core.contracts import as_bounds, batched, forgiving, require_count
+from bayeslab.core.types import Array, BatchDensity, LogDensity, Seed
+from bayeslab.core.warnings import GridWarning, warn
 
 MAX_POINTS = 10**8
 BLOCK = 2**14

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayeslab.chains import Statistics
-from bayeslab.density import Array, BatchDensity, Gradient
+from bayeslab.core.chains import Statistics
+from bayeslab.core.types import Array, BatchDensity, Gradient
 from bayeslab.metropolis import accept_or_stay
 
 MAX_ENERGY_ERROR = 1000.0

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, stats
 
-from bayeslab.density import Array, require_probability
+from bayeslab.core.contracts import require_probability
+from bayeslab.core.types import Array
 
 
 def credible_interval(

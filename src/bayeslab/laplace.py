@@ -10,17 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from bayeslab.curvature import MAX_DOUBLINGS, Quadratic, Score, measure_quadratic
-from bayeslab.density import (
-    Array,
-    LogDensity,
-    Seed,
+from bayeslab.core.contracts import (
     as_bounds,
     as_points,
     batched,
     forgiving,
     score_start,
 )
+from bayeslab.core.types import Array, LogDensity, Seed
+from bayeslab.curvature import MAX_DOUBLINGS, Quadratic, Score, measure_quadratic
 
 type Expansion = Callable[[Array, Array], Quadratic]
 """Maps a point, and a guess at the axes, to the Taylor expansion there."""

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayeslab.chains import Statistics
-from bayeslab.density import Array, BatchDensity
+from bayeslab.core.chains import Statistics
+from bayeslab.core.types import Array, BatchDensity
 
 type Proposal = Callable[[np.random.Generator, Array], tuple[Array, Any]]
 """Maps the chains' positions to proposed ones, and log q(old | new) / q(new | old)."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg, stats
 
-from bayeslab.density import Array, Seed
+from bayeslab.core.types import Array, Seed
 
 
 class NormalInverseGamma:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslab.chains import Statistics
-from bayeslab.density import Array, Gradient, LogDensity
+from bayeslab.core.chains import Statistics
+from bayeslab.core.types import Array, Gradient, LogDensity
 from bayeslab.hmc import MAX_ENERGY_ERROR, State, energy, leapfrog
 
 

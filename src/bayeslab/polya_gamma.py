@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from polyagamma import random_polyagamma
 
-from bayeslab.density import Array, Seed
+from bayeslab.core.types import Array, Seed
 from bayeslab.polya_gamma_moments import (
     as_parameters,
     polya_gamma_mean,

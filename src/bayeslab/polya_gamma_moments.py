@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayeslab.density import Array
+from bayeslab.core.types import Array
 
 _SINH_TAYLOR = [1 / math.factorial(2 * j + 3) for j in reversed(range(7))]
 """(sinh z - z) / z**3 as a polynomial in z**2, good to rounding error below 0.5."""

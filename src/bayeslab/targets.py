@@ -7,7 +7,7 @@ Analysis, 3rd edition.
 import numpy as np
 from scipy import special
 
-from bayeslab.density import Array
+from bayeslab.core.types import Array
 
 LOG_DOSE = np.array([-0.86, -0.30, -0.05, 0.73])
 ANIMALS = np.array([5, 5, 5, 5])

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from bayeslab.density import Array, Gradient, LogDensity
+from bayeslab.core.types import Array, Gradient, LogDensity
 
 if TYPE_CHECKING:
     from xarray import DataTree

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayeslab.density import Array, Gradient, LogDensity
+from bayeslab.core.types import Array, Gradient, LogDensity
 from bayeslab.hmc import State
 
 MAX_DENSE_DIMENSION = 300

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from bayeslab.datasets import load_dataset
-from bayeslab.density import Array
+from bayeslab.classroom.datasets import load_dataset
+from bayeslab.core.types import Array
 from bayeslab.exact import bayes_update
 from bayeslab.exercises.kinds import returns
 

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import stats
 
-from bayeslab.datasets import load_dataset
+from bayeslab.classroom.datasets import load_dataset
 from bayeslab.exact import beta_posterior
 from bayeslab.exercises.exercise import Function
 from bayeslab.exercises.kinds import custom, draws, model, require, returns

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, stats
 
-from bayeslab.datasets import load_dataset
-from bayeslab.density import Array
+from bayeslab.classroom.datasets import load_dataset
+from bayeslab.core.types import Array
 from bayeslab.exact import beta_posterior
 from bayeslab.exercises.kinds import model, returns
 from bayeslab.intervals import binomial_coverage, credible_interval

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import special, stats
 
-from bayeslab.datasets import load_dataset
-from bayeslab.density import Array, BatchDensity
+from bayeslab.classroom.datasets import load_dataset
+from bayeslab.core.types import Array, BatchDensity
 from bayeslab.exact import beta_posterior
 from bayeslab.exercises.kinds import model, returns
 from bayeslab.grid import grid_posterior

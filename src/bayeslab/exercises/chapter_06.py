@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from bayeslab.datasets import load_dataset
-from bayeslab.density import Array
+from bayeslab.classroom.datasets import load_dataset
+from bayeslab.core.types import Array
 from bayeslab.exercises.kinds import model, returns
 
 

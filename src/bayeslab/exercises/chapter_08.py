@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import signal, stats
 
-from bayeslab.density import Array
-from bayeslab.diagnostics import effective_size
+from bayeslab.core.diagnostics import effective_size
+from bayeslab.core.types import Array
 from bayeslab.exercises.exercise import Function
 from bayeslab.exercises.kinds import custom, model, require, returns
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import special, stats
 
-from bayeslab.datasets import load_dataset
-from bayeslab.density import Array
+from bayeslab.classroom.datasets import load_dataset
+from bayeslab.core.types import Array
 from bayeslab.exercises.exercise import Function
 from bayeslab.exercises.kinds import custom, draws, model, require, returns
 from bayeslab.gibbs import draw_normal

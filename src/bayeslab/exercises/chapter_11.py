@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import special, stats
 
-from bayeslab.datasets import load_dataset
-from bayeslab.density import Array
+from bayeslab.classroom.datasets import load_dataset
+from bayeslab.core.types import Array
 from bayeslab.exercises.kinds import model, returns
 
 BENDING = np.array([[2.0, 0], [2, 1], [1, 1], [-1, 0.5]])

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, special, stats
 
-from bayeslab.datasets import load_dataset
-from bayeslab.density import Array
+from bayeslab.classroom.datasets import load_dataset
+from bayeslab.core.types import Array
 from bayeslab.exercises.exercise import Function
 from bayeslab.exercises.kinds import draws, model, returns
 from bayeslab.gibbs import draw_normal

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import integrate, special, stats
 
-from bayeslab.datasets import load_dataset
-from bayeslab.density import Array
+from bayeslab.classroom.datasets import load_dataset
+from bayeslab.core.types import Array
 from bayeslab.exercises.kinds import custom, model, require, returns
 from bayeslab.grid import grid_posterior
 

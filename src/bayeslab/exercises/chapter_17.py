@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from bayeslab.datasets import load_dataset
-from bayeslab.density import Array
+from bayeslab.classroom.datasets import load_dataset
+from bayeslab.core.types import Array
 from bayeslab.exercises.kinds import custom, model, require, returns
 from bayeslab.regression.fit import fit_logistic
 from bayeslab.regression.predictions import with_log_likelihood

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bayeslab.checks import check_agreement, check_mean, check_posterior
+from bayeslab.checking.draws import check_agreement, check_mean, check_posterior
 from bayeslab.exercises.exercise import (
     CaseExercise,
     Cases,

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from bayeslab.chains import Statistics
-from bayeslab.density import Array
+from bayeslab.core.chains import Statistics
+from bayeslab.core.types import Array
 from bayeslab.gibbs import draw_normal
 from bayeslab.metropolis import State, metropolis_step
 from bayeslab.polya_gamma import sample_polya_gamma

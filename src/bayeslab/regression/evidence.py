@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from bayeslab.density import Array, BatchDensity, Seed, require_count
-from bayeslab.doubts import ConvergenceWarning, warn
-from bayeslab.regression.contents import arrays_of
+from bayeslab.core.contracts import require_count
+from bayeslab.core.types import Array, BatchDensity, Seed
+from bayeslab.core.warnings import ConvergenceWarning, warn
+from bayeslab.regression.inspection import arrays_of
 from bayeslab.regression.model import Model
 
 if TYPE_CHECKING:

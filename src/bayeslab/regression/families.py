@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from bayeslab.density import Array
+from bayeslab.core.types import Array
 
 MAX_POISSON_RATE = 1e18
 """NumPy draws no Poisson count much above this."""

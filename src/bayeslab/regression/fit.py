@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bayeslab.chains import warn_if_unconverged
-from bayeslab.density import Seed
-from bayeslab.doubts import warn
+from bayeslab.core.chains import warn_if_unconverged
+from bayeslab.core.types import Seed
+from bayeslab.core.warnings import warn
 from bayeslab.regression.model import Model
 from bayeslab.regression.priors import default_prior, given_prior
 from bayeslab.regression.sampling import sample_regression
@@ -14,7 +14,7 @@ from bayeslab.regression.sampling import sample_regression
 if TYPE_CHECKING:
     from xarray import DataTree
 
-    from bayeslab.regression.design import Design
+    from bayeslab.regression.tables.design import Design
 
 ADVICE = {
     "gibbs": (
@@ -110,8 +110,8 @@ def _fit(
     formula: str, data: Any, model: dict[str, Any], mean: Any, sd: Any, **run: Any
 ) -> "DataTree":
     # These bring in pandas, formulaic and xarray, which are slow to import.
-    from bayeslab.regression.problem import Settings, read_problem
-    from bayeslab.regression.result import as_fit, probe
+    from bayeslab.regression.saving import as_fit, probe
+    from bayeslab.regression.tables.problem import Settings, read_problem
 
     if not isinstance(formula, str):
         raise ValueError('The first argument must be a formula, such as "y ~ x + z".')

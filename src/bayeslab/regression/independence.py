@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslab.chains import Runner, Trace, empty_trace
-from bayeslab.density import Array
-from bayeslab.regression.likelihood import slices
+from bayeslab.core.chains import Runner, Trace, empty_trace
+from bayeslab.core.types import Array
+from bayeslab.regression.fast.likelihood import slices
 from bayeslab.regression.model import Model
 from bayeslab.regression.shape import Shape
 

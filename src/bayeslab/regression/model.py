@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bayeslab.core.types import Array
 from bayeslab.curvature import Quadratic, diagonalise
-from bayeslab.density import Array
 from bayeslab.laplace import LaplaceApproximation, find_mode
 from bayeslab.regression.families import Family, NegativeBinomial
-from bayeslab.regression.likelihood import TILE, Likelihood, slices
+from bayeslab.regression.fast.likelihood import TILE, Likelihood, slices
 
 
 class Model:

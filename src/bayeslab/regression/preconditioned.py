@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslab.chains import Runner, Statistics, Trace, repeated
-from bayeslab.density import Array, BatchDensity, Gradient
+from bayeslab.core.chains import Runner, Statistics, Trace, repeated
+from bayeslab.core.types import Array, BatchDensity, Gradient
 from bayeslab.hmc import State, hmc_step
-from bayeslab.regression.force import force_on
+from bayeslab.regression.fast.force import force_on
 from bayeslab.regression.model import Model
 from bayeslab.regression.shape import Shape, lag_correlations, refit
 from bayeslab.step_size import StepSizeTuner

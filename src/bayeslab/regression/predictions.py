@@ -6,16 +6,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from bayeslab.density import Array, Seed, require_count, require_probability
-from bayeslab.doubts import warn
-from bayeslab.regression.contents import arrays_of
+from bayeslab.core.contracts import require_count, require_probability
+from bayeslab.core.types import Array, Seed
+from bayeslab.core.warnings import warn
 from bayeslab.regression.families import Family
+from bayeslab.regression.inspection import arrays_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
     from xarray import DataArray, DataTree
 
-    from bayeslab.regression.result import Opened
+    from bayeslab.regression.saving import Opened
 
 KINDS = ("mean", "linear", "outcome")
 BLOCK_CELLS = 2**18
@@ -150,7 +151,7 @@ def with_prior_predictive(
     """
     import xarray as xr  # slow to import, so only on demand
 
-    from bayeslab.regression.result import parameters
+    from bayeslab.regression.saving import parameters
 
     opened, rng = arrays_of(fit), np.random.default_rng(seed)
     shape, names = (1, require_count("draws", draws, 1)), opened.design.names
@@ -171,7 +172,7 @@ def with_prior_predictive(
 
 def _thinned(fit: Any, draws: int | None) -> "DataTree":
     """Return a shallow copy with at most `draws` evenly spaced draws in each chain."""
-    from bayeslab.regression.result import require_known_format
+    from bayeslab.regression.saving import require_known_format
 
     require_known_format(fit)
     fit, length = fit.copy(), fit["posterior"].sizes["draw"]
@@ -191,7 +192,7 @@ def _fitted_rows(opened: "Opened") -> Rows:
 def _request(
     opened: "Opened", data: Any, kind: str, seed: Seed
 ) -> tuple[Rows, Quantity]:
-    from bayeslab.regression.problem import read_new_rows
+    from bayeslab.regression.tables.problem import read_new_rows
 
     if kind not in KINDS:
         raise ValueError(f"kind must be one of {KINDS}, not {kind!r}.")
@@ -232,7 +233,7 @@ def _collect(opened: "Opened", rows: Rows, quantity: Quantity) -> Array:
 
 
 def _refuse_too_many(rows: int, draws: int) -> None:
-    from bayeslab.regression.design import refuse_too_many_cells
+    from bayeslab.regression.tables.design import refuse_too_many_cells
 
     remedy = "Ask for fewer with draws=, or use prediction_table, which keeps no draws."
     refuse_too_many_cells(rows, draws, remedy)

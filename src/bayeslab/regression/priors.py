@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayeslab.density import Array
+from bayeslab.core.types import Array
 from bayeslab.regression.families import Family, NegativeBinomial
 
 SLOPE_SD = 2.5

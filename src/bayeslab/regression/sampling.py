@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from bayeslab.chains import Runner, Trace, empty_trace
-from bayeslab.density import Seed
+from bayeslab.core.chains import Runner, Trace, empty_trace
+from bayeslab.core.types import Seed
 from bayeslab.regression.augmentation import gibbs_step
-from bayeslab.regression.automatic import Record, sample_automatically
+from bayeslab.regression.fast.automatic import Record, sample_automatically
 from bayeslab.regression.model import Model
 
 METHODS = ("auto", "gibbs")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslab.density import Array
+from bayeslab.core.types import Array
 from bayeslab.regression.model import Model
 
 CURVATURE_POINTS = 64

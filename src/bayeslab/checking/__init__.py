@@ -1,0 +1,1 @@
+"""Tests of a sampler's draws: against an exact answer, and by calibration."""

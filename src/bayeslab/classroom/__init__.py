@@ -1,0 +1,1 @@
+"""What a class needs beside the mathematics: the command, listings and data."""

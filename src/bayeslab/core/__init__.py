@@ -1,0 +1,1 @@
+"""Types, input contracts, warnings, the chain runner and its diagnostics."""

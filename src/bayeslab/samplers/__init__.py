@@ -1,0 +1,1 @@
+"""The taught steps made safe for any density: checks of input, scouting, warm-up."""

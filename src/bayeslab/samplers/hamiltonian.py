@@ -1,0 +1,186 @@
+"""Complete HMC and NUTS samplers: checks, warm-up, draws and warnings."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bayeslab.core.chains import (
+    Runner,
+    Statistics,
+    Trace,
+    coordinate_labels,
+    report,
+)
+from bayeslab.core.contracts import as_points, require_count, require_probability
+from bayeslab.core.types import Array, Gradient, LogDensity, Seed
+from bayeslab.core.warnings import ConvergenceWarning, warn
+from bayeslab.hmc import State
+from bayeslab.samplers.gradients import compare_near, guarded
+from bayeslab.samplers.kernels import HmcKernel, fixed_kernel, nuts_kernel
+from bayeslab.samplers.warm_up import Kernel, Tuning, set_out, warm_up
+from bayeslab.whitening import Whitened
+
+if TYPE_CHECKING:
+    from xarray import DataTree
+
+MAX_DEPTH = 15
+ADVICE = (
+    "Take more draws and a longer warmup. If that fails, look at az.plot_trace for "
+    "several modes, and put bounded or skewed parameters on a log or logit scale."
+)
+
+
+class DivergenceWarning(ConvergenceWarning):
+    """Trajectories broke down, so part of the posterior may have been missed."""
+
+
+def sample_nuts(
+    log_density: LogDensity,
+    gradient: Gradient,
+    start: ArrayLike,
+    *,
+    draws: int = 1000,
+    warmup: int = 1000,
+    chains: int = 4,
+    seed: Seed = None,
+    target_accept: float = 0.85,
+    max_tree_depth: int = 10,
+    names: Sequence[str] | None = None,
+    vectorized: bool = False,
+    trust_gradient: bool = False,
+    progress: bool = True,
+) -> "DataTree":
+    """Sample by the No-U-Turn sampler from `start`: one point, or one for each chain.
+
+    `gradient` returns the gradient of `log_density`, and is tested against finite
+    differences unless `trust_gradient`. Warm-up learns a mass matrix, and a step size
+    whose acceptance rate is near `target_accept`: a higher one means smaller steps.
+    A trajectory doubles at most `max_tree_depth` times (15 is the limit).
+
+    >>> result = sample_nuts(lambda x: -x @ x / 2, lambda x: -x, [0, 0], seed=1)
+    >>> result.posterior["theta"].shape
+    (4, 1000, 2)
+    """
+    depth = require_count("max_tree_depth", max_tree_depth, 1)
+    if depth > MAX_DEPTH:
+        raise ValueError(f"max_tree_depth must be at most {MAX_DEPTH}, not {depth}.")
+    with Runner(draws, warmup, chains, seed, progress) as runner:
+        points = as_points(start, runner.chains)
+        labels = coordinate_labels(names, points.shape[1])
+        functions = guarded(log_density, gradient, points, vectorized)
+        kernel = partial(nuts_kernel, max_depth=depth)
+        trace = _sample(
+            runner, kernel, *functions, points, target_accept, trust_gradient
+        )
+    if saturated := np.count_nonzero(trace.statistics["reached_max_treedepth"]):
+        warn(
+            f"{saturated} trajectories reached max_tree_depth={depth} before turning "
+            "back. That costs efficiency, not correctness. Try a longer warmup, a "
+            "parameterisation with lighter tails or a higher max_tree_depth.",
+            ConvergenceWarning,
+        )
+    return _report(trace, labels)
+
+
+def sample_hmc(
+    log_density: LogDensity,
+    gradient: Gradient,
+    start: ArrayLike,
+    *,
+    draws: int = 1000,
+    warmup: int = 1000,
+    chains: int = 4,
+    seed: Seed = None,
+    target_accept: float = 0.8,
+    step_size: float | None = None,
+    steps: int | None = None,
+    names: Sequence[str] | None = None,
+    vectorized: bool = False,
+    trust_gradient: bool = False,
+    progress: bool = True,
+) -> "DataTree":
+    """Sample by Hamiltonian Monte Carlo from `start`: one point, or one for each chain.
+
+    The arguments are those of `sample_nuts`. Warm-up also chooses a path length, which
+    is then jittered from draw to draw. Giving `step_size` and `steps` fixes the
+    trajectory instead: the mass is one, and nothing is tuned or jittered.
+
+    >>> result = sample_hmc(lambda x: -x @ x / 2, lambda x: -x, [0, 0], seed=1)
+    >>> result.posterior["theta"].shape
+    (4, 1000, 2)
+    """
+    if (step_size is None) != (steps is None):
+        raise ValueError("Give both step_size and steps, or leave both to be tuned.")
+    if step_size is not None and not 0 < step_size < math.inf:
+        raise ValueError(f"step_size must be a positive number, not {step_size}.")
+    kernel: Kernel = HmcKernel()
+    if steps is not None:
+        kernel = partial(fixed_kernel, steps=require_count("steps", steps, 1))
+    with Runner(draws, warmup, chains, seed, progress) as runner:
+        points = as_points(start, runner.chains)
+        labels = coordinate_labels(names, points.shape[1])
+        functions = guarded(log_density, gradient, points, vectorized)
+        trace = _sample(
+            runner, kernel, *functions, points, target_accept, trust_gradient, step_size
+        )
+    return _report(trace, labels)
+
+
+def _sample(
+    runner: Runner,
+    kernel: Kernel,
+    log_density: LogDensity,
+    gradient: Gradient,
+    points: Array,
+    target_accept: float,
+    trust_gradient: bool,
+    step_size: float | None = None,
+) -> Trace:
+    require_probability("target_accept", target_accept)
+    if not trust_gradient:
+        compare_near(log_density, gradient, points[0])
+    if step_size is None:
+        target, state = set_out(runner, log_density, gradient, points)
+    else:
+        dimension = points.shape[1]
+        target = Whitened(
+            log_density, gradient, np.zeros(dimension), np.ones(dimension)
+        )
+        state = target.state_at(points)
+    tuning = Tuning(target, step_size or 1.0)
+
+    def step(rng: np.random.Generator, state: State) -> tuple[State, Statistics]:
+        state, statistics = kernel(rng, state, tuning)
+        return state, {"step_size": tuning.step_size, **statistics}
+
+    if step_size is None:
+        state = warm_up(runner, kernel, state, tuning, target_accept)
+    else:
+        state, _ = runner.advance(step, state, runner.warmup)
+    if not trust_gradient:
+        # At a far start the likelihood's steep slope hides a missing prior or Jacobian.
+        arrived = tuning.target.theta(state.position[0])
+        compare_near(log_density, gradient, arrived)
+    _, trace = runner.advance(step, state, runner.draws)
+    return Trace(tuning.target.theta(trace.positions), trace.statistics)
+
+
+def _report(trace: Trace, labels: Sequence[object]) -> "DataTree":
+    statistics = trace.statistics
+    for name in {"n_steps", "tree_depth"} & set(statistics):
+        statistics[name] = statistics[name].astype(int)
+    if count := np.count_nonzero(statistics["diverging"]):
+        warn(
+            f"{count} of {statistics['diverging'].size} trajectories diverged, so the "
+            "draws may miss part of the posterior. A step outside the support counts "
+            "as a divergence, and so does a NaN or an error in your functions. Put "
+            "bounded parameters on a log or logit scale (bl.transform), write a "
+            "hierarchical model in its non-centred form, or raise target_accept "
+            "towards 0.99.",
+            DivergenceWarning,
+        )
+    return report(trace, labels, ADVICE)

@@ -1,7 +1,8 @@
 """Run the tests, and the kernels that nbval starts, as the build runs notebooks.
 
-Each notebook also gets two cells of ours. The first takes away the compiler, the
-network and fork; the last tries the sliders. Sharing the kernel saves a second run.
+Each notebook also gets cells of ours. The first takes away the compiler, the network
+and fork. The last ones test what the prose says of the worked example, and try the
+sliders. Sharing the kernel saves a second run.
 """
 
 import os
@@ -16,8 +17,8 @@ from tools.environment import KERNEL_ENVIRONMENT
 
 os.environ.update(KERNEL_ENVIRONMENT)
 
-# Blank copies have no outputs to compare. tests/exercises/test_exercises.py runs them.
-collect_ignore = ["notebooks/exercises"]
+# Blank copies have no outputs to compare, and the examples need a chapter's kernel.
+collect_ignore = ["notebooks/exercises", "tests/chapters/examples"]
 
 
 @pytest.hookimpl(wrapper=True)
@@ -25,6 +26,8 @@ def pytest_make_collect_report(collector):
     report = yield
     if isinstance(collector, IPyNbFile) and report.passed:
         report.result.insert(0, _cell(collector, "Setup", in_kernel.STRIP_MACHINE))
+        if code := in_kernel.worked_example(collector.path):
+            report.result.append(_cell(collector, "Worked example", code))
         if in_kernel.count_panels(collector.nb):
             code = in_kernel.try_sliders(collector.nb)
             report.result.append(_cell(collector, "Sliders", code))

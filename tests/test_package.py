@@ -8,16 +8,7 @@ import pytest
 import bayeslab as bl
 
 PACKAGE = Path(bl.__file__).parent
-ROWS = {
-    "pima": 532,
-    "quine": 146,
-    "challenger": 23,
-    "mroz": 753,
-    "wells": 3020,
-    "faithful": 272,
-    "nodal": 53,
-    "randhie": 20_190,
-}
+DATA_SETS = sorted(path.stem for path in (PACKAGE / "data").glob("*.csv"))
 
 
 def test_importing_loads_no_plotting_or_pymc():
@@ -26,9 +17,9 @@ def test_importing_loads_no_plotting_or_pymc():
     assert not {"matplotlib", "pymc", "pytensor", "arviz", "xarray"} & set(loaded)
 
 
-@pytest.mark.parametrize(("name", "rows"), ROWS.items())
-def test_data_sets_ship_with_their_source(name, rows):
-    assert len(bl.load_dataset(name)) == rows
+@pytest.mark.parametrize("name", DATA_SETS)
+def test_data_sets_ship_with_their_source(name):
+    rows = len(bl.load_dataset(name))
     readme = (PACKAGE / "data" / "README.md").read_text(encoding="utf-8")
     assert f"| `{name}` | {rows:,} |" in readme
 

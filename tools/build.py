@@ -32,6 +32,8 @@ METADATA = {
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
 }
 WIDGET = "application/vnd.jupyter.widget-view+json"
+FOLDED = "hide-input"
+EXPECTS_WARNING = "expects-warning"
 WIDGET_NOTE = "Run this cell in Jupyter for the interactive version."
 
 
@@ -64,7 +66,7 @@ def convert(source: Path) -> NotebookNode:
     notebook.metadata = nbformat.from_dict(METADATA)
     notebook.nbformat_minor = 5
     if _is_exercises(source):
-        notebook.cells = exercise_sets.annotate(notebook.cells, source.stem[:2])
+        notebook.cells = exercise_sets.annotate(notebook.cells, source.stem)
     seen: Counter[str] = Counter()
     for cell in notebook.cells:
         seen[cell.source] += 1
@@ -73,7 +75,15 @@ def convert(source: Path) -> NotebookNode:
         cell.metadata.pop("lines_to_next_cell", None)
         if "alt" in cell.metadata:
             cell.metadata.mystnb = {"image": {"alt": cell.metadata.alt}}
+        if has_tag(cell, FOLDED):  # the tag folds it in the book, and this in Jupyter
+            cell.metadata.jupyter = {"source_hidden": True}
+        if has_tag(cell, EXPECTS_WARNING):  # a count of divergences varies by machine
+            cell.metadata.tags = sorted({*cell.metadata.tags, "nbval-ignore-output"})
     return notebook
+
+
+def has_tag(cell: NotebookNode, tag: str) -> bool:
+    return tag in cell.metadata.get("tags", [])
 
 
 def code_cells(notebook: NotebookNode) -> list[NotebookNode]:
@@ -132,7 +142,7 @@ def build(path: Path, source: Path, force: bool) -> str:
     stored = nbformat.read(path, as_version=4) if path.exists() else None
     reuse = stored is not None and not force and can_reuse(stored, fresh)
     notebook = with_outputs(fresh, stored if reuse else execute(fresh))
-    if failures := failed_checks(notebook):
+    if failures := failed_checks(notebook) + surprises(notebook):
         raise SystemExit("\n".join([f"{source.name} fails its own checks:", *failures]))
     if notebook == stored:
         return "unchanged"
@@ -158,6 +168,20 @@ def failed_checks(notebook: NotebookNode) -> list[str]:
         if cell.source.startswith('check("')
     }
     return [f"{call}: {text}" for call, text in said.items() if text != f"{CORRECT}\n"]
+
+
+def surprises(notebook: NotebookNode) -> list[str]:
+    """List warnings that no cell was tagged to expect, and those that are missing."""
+    found = []
+    for cell in code_cells(notebook):
+        said = "".join(
+            each.text for each in cell.outputs if each.get("name") == "stderr"
+        )
+        if bool(said) != has_tag(cell, EXPECTS_WARNING):
+            found.append(
+                f"{cell.source}\n--> {said or 'No warning, but one is expected.'}"
+            )
+    return found
 
 
 def _is_exercises(source: Path) -> bool:

@@ -22,9 +22,14 @@ INSTRUCTIONS = (
     "that is right. Write derivations in the cells that ask for your answer: those are "
     "not checked automatically."
 )
+SOLUTIONS_LINK = (
+    "When you have tried them all, compare your work with the "
+    "[solutions](../solutions/{stem}.ipynb). If your folder lacks those, "
+    "`bayeslab start --solutions` adds them."
+)
 
 
-def annotate(cells: list[NotebookNode], chapter: str) -> list[NotebookNode]:
+def annotate(cells: list[NotebookNode], stem: str) -> list[NotebookNode]:
     """Give the source's cells their checks, nbgrader's metadata and their tags."""
     annotated, region, number, points = [], None, "", 0
     for cell in _split(cells):
@@ -53,15 +58,19 @@ def annotate(cells: list[NotebookNode], chapter: str) -> list[NotebookNode]:
         elif cell.cell_type == "code" and "### BEGIN SOLUTION" in cell.source:
             name = _answer_name(cell.source)
             _mark(cell, name, None, solution=True)
-            annotated.append(_check_cell(chapter, name, points))
+            annotated.append(_check_cell(stem[:2], name, points))
     if region:
         raise ValueError(f"Exercise {number} has no ### END {region}.")
+    link = new_markdown_cell(SOLUTIONS_LINK.format(stem=stem))
+    link.metadata.tags = ["student-only"]
+    annotated.append(link)
     return annotated
 
 
 def solutions(annotated: NotebookNode) -> NotebookNode:
     """Return the worked copy, with no trace of the grading machinery."""
     notebook = deepcopy(annotated)
+    notebook.cells = _without("student-only", notebook.cells)
     title = notebook.cells[0]
     title.source = re.sub(r"exercises$", "solutions", title.source, count=1, flags=re.M)
     for cell in notebook.cells:
@@ -75,11 +84,7 @@ def solutions(annotated: NotebookNode) -> NotebookNode:
 def master(annotated: NotebookNode) -> NotebookNode:
     """Return what nbgrader calls the source: answers and tests, no commentary."""
     notebook = deepcopy(annotated)
-    notebook.cells = [
-        cell
-        for cell in notebook.cells
-        if "explanation" not in cell.metadata.get("tags", [])
-    ]
+    notebook.cells = _without("explanation", notebook.cells)
     notebook.cells[0].source += f"\n\n{INSTRUCTIONS}"
     return notebook
 
@@ -92,6 +97,10 @@ def student_copy(annotated: NotebookNode) -> NotebookNode:
     for stripper in (ClearSolutions(), ClearHiddenTests()):
         notebook, _ = stripper.preprocess(notebook, {})
     return notebook
+
+
+def _without(tag: str, cells: list[NotebookNode]) -> list[NotebookNode]:
+    return [cell for cell in cells if tag not in cell.metadata.get("tags", [])]
 
 
 def _split(cells: list[NotebookNode]) -> Iterator[NotebookNode]:

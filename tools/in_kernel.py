@@ -10,6 +10,16 @@ def _call(module: str, function: str, arguments: str = "") -> str:
 
 
 STRIP_MACHINE = _call("bare_machine", "strip")
+LIST_FIGURE_TEXT = _call("figure_text", "install")
+ROOT = Path(__file__).parents[1]
+
+
+def worked_example(notebook: Path) -> str:
+    """Return the assertions that hold for a notebook's own inputs, if it has any."""
+    name = notebook.parent.name, notebook.with_suffix(".py").name
+    folder = ROOT / "tests" / "chapters" / "examples"
+    file = folder.joinpath(*name) if name[0] == "solutions" else folder / name[1]
+    return file.read_text(encoding="utf-8") if file.exists() else ""
 
 
 def count_panels(notebook) -> int:

@@ -3,15 +3,20 @@
 import ast
 import json
 import re
+from collections import Counter
 
 import nbformat
 import pytest
 
-from tools import build
+from tools import build, dataflow, in_kernel
 
 SOURCES = build.executed_notebooks()
 LOCAL_PATH = r"/(home|Users|root|tmp|work|private|var)/|site-packages|[A-Z]:\\\\[A-Z]"
-SILENCING = r"(simplefilter|filterwarnings)\(\s*(action=)?.ignore|np\.seterr|%%capture"
+SILENCING = (
+    r"(simplefilter|filterwarnings)\(\s*(action=)?.ignore|np\.seterr|%%capture"
+    r"|quiet=|progressbar=|compute_convergence_checks|getLogger"
+)
+WEAK = r"isfinite|isnan|isinstance|\.shape ==|is not None"
 
 
 @pytest.fixture(params=SOURCES, ids=lambda p: p.relative_to(build.NOTEBOOKS).as_posix())
@@ -32,15 +37,19 @@ def figures_in(cell):
     return [o for o in cell.get("outputs", []) if "image/png" in o.get("data", {})]
 
 
-def count_checks(cell):
-    return sum(
-        isinstance(node, ast.Assert)
+def checks_in(code):
+    """List the assertions and check calls that say more than a value's type or size."""
+    return [
+        node
+        for node in ast.walk(ast.parse(code))
+        if (
+            isinstance(node, ast.Assert) and not re.search(WEAK, ast.unparse(node.test))
+        )
         or (
             isinstance(node, ast.Call)
             and ast.unparse(node.func).split(".")[-1].startswith("check")
         )
-        for node in ast.walk(ast.parse(cell.source))
-    )
+    ]
 
 
 def test_every_chapter_has_a_source():
@@ -63,9 +72,9 @@ def test_every_cell_was_executed_in_order(notebook):
 
 
 def test_outputs_are_clean(notebook):
+    assert not build.surprises(notebook)
     for output in outputs_of(notebook):
         assert output.output_type != "error"
-        assert output.get("name") != "stderr", output.text
         data = {k: v for k, v in output.get("data", {}).items() if k != "image/png"}
         text = json.dumps([output.get("text"), data])
         assert "Traceback" not in text
@@ -94,15 +103,59 @@ def test_is_under_two_megabytes(path):
 
 
 def test_has_at_least_three_checks(notebook):
-    assert sum(map(count_checks, build.code_cells(notebook))) >= 3
+    assert sum(len(checks_in(c.source)) for c in build.code_cells(notebook)) >= 3
 
 
-def test_a_check_follows_output_that_nbval_ignores(notebook):
+def test_every_assertion_says_what_failed(notebook):
+    for cell in build.code_cells(notebook):
+        for node in ast.walk(ast.parse(cell.source)):
+            assert not isinstance(node, ast.Assert) or node.msg, ast.unparse(node)
+
+
+def test_output_that_nbval_ignores_is_checked(path, notebook):
     cells = build.code_cells(notebook)
+    flow = [dataflow.names_of(cell.source) for cell in cells]
+    variables = set().union(*(names.bound for names in flow[1:]))  # not the imports
+    example = checks_in(in_kernel.worked_example(path))
     for index, cell in enumerate(cells):
-        ignored = "nbval-ignore-output" in cell.metadata.get("tags", [])
-        if ignored and "explore(" not in cell.source:
-            assert any(map(count_checks, cells[index : index + 3])), cell.source
+        if build.has_tag(cell, "nbval-ignore-output") and "explore(" not in cell.source:
+            shown = (flow[index].bound | flow[index].read) & variables
+            checks = [c for each in cells for c in checks_in(each.source)] + example
+            checked = [dataflow.names_of(ast.unparse(c)).read for c in checks]
+            assert any(shown & names for names in checked), cell.source
+
+
+def test_a_name_that_passes_between_cells_is_set_in_only_one(notebook):
+    # Otherwise, going back to a cell would silently read a later cell's value.
+    flow = [dataflow.names_of(cell.source) for cell in build.code_cells(notebook)]
+    times_bound = Counter(name for names in flow for name in names.bound)
+    inherited = set().union(*(names.read for names in flow))
+    assert not sorted(name for name in inherited if times_bound[name] > 1)
+
+
+def test_plotting_is_folded_and_holds_no_checks(notebook):
+    for cell in build.code_cells(notebook):
+        if build.has_tag(cell, build.FOLDED):
+            # JupyterLab shows a folded cell's first line.
+            assert cell.source.startswith("# "), cell.source
+            assert "alt" not in cell.metadata or not checks_in(cell.source), cell.source
+        elif "alt" in cell.metadata:
+            assert len(cell.source.splitlines()) <= 8, cell.source
+
+
+def test_open_cells_are_short(path, notebook):
+    if path.parent == build.NOTEBOOKS:
+        cells = build.code_cells(notebook)[1:]
+        shown = [c.source for c in cells if not build.has_tag(c, build.FOLDED)]
+        lengths = [sum(map(bool, source.splitlines())) for source in shown]
+        assert max(lengths) <= 20, shown[lengths.index(max(lengths))]
+        assert sum(length < 10 for length in lengths) >= 0.75 * len(lengths), lengths
+
+
+def test_a_chapter_names_its_inputs_and_invites_changes(path, notebook):
+    if path.parent == build.NOTEBOOKS:
+        assert any(build.has_tag(cell, "inputs") for cell in notebook.cells)
+        assert any("## Change something\n" in cell.source for cell in notebook.cells)
 
 
 def test_markdown_renders_without_sphinx(notebook):

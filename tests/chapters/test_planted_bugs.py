@@ -1,15 +1,15 @@
-"""Proof that the chapters' checks can fail: break the package, and watch them do so."""
+"""Proof that the chapters' checks can fail: break the code, and watch them do so."""
 
 import shutil
 import tomllib
 from pathlib import Path
 
-import nbformat
 import pytest
 from nbclient.exceptions import CellExecutionError
 
 import bayeslab
 from tools import build
+from tools.edits import edited
 
 PACKAGE = Path(bayeslab.__file__).parent
 BUGS = {
@@ -27,20 +27,31 @@ def test_every_chapter_after_the_first_has_one():
 
 @each_bug
 def test_still_applies(bug):
-    assert (PACKAGE / bug["file"]).read_text(encoding="utf-8").count(bug["right"]) == 1
+    if "file" in bug:
+        text = (PACKAGE / bug["file"]).read_text(encoding="utf-8")
+        assert text.count(bug["right"]) == 1
+    cells = build.code_cells(chapter_with(bug))
+    assert any(bug["caught_by"] in cell.source for cell in cells)
 
 
 @pytest.mark.slow
 @each_bug
 def test_fails_a_numerical_check(bug, tmp_path):
-    broken = shutil.copytree(PACKAGE, tmp_path / "bayeslab") / bug["file"]
-    source = broken.read_text(encoding="utf-8")
-    broken.write_text(source.replace(bug["right"], bug["wrong"]), encoding="utf-8")
-    notebook = nbformat.read(build.NOTEBOOKS / f"{bug['chapter']}.ipynb", as_version=4)
+    copy = shutil.copytree(PACKAGE, tmp_path / "bayeslab")
+    if "file" in bug:
+        source = (copy / bug["file"]).read_text(encoding="utf-8")
+        broken = source.replace(bug["right"], bug["wrong"])
+        (copy / bug["file"]).write_text(broken, encoding="utf-8")
 
     # Outputs are not compared here, so a changed listing cannot be what fails.
     with pytest.raises(CellExecutionError) as failure:
-        build.execute(notebook, PYTHONPATH=str(tmp_path))
+        build.execute(chapter_with(bug), PYTHONPATH=str(tmp_path))
 
     assert failure.value.ename == "AssertionError", failure.value
     assert bug["caught_by"] in failure.value.traceback.split("------------------")[1]
+
+
+def chapter_with(bug):
+    """A bug that names no file of the package is planted in the chapter itself."""
+    edits = [] if "file" in bug else [(bug["right"], bug["wrong"])]
+    return edited(bug["chapter"], edits)

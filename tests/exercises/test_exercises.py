@@ -41,6 +41,26 @@ def test_has_five_numbered_exercises_of_every_difficulty(source):
 
 
 @each_set
+def test_asks_for_a_judgement_in_words(source):
+    sections = source.read_text(encoding="utf-8").split("\n## ")
+    asking = [text for text in sections if re.match(r"[\d.]+ Your judgement: ", text)]
+    assert any("\n### BEGIN SOLUTION" in text for text in asking)
+
+
+@each_set
+def test_links_to_its_solutions(source):
+    assert (
+        f"(../solutions/{source.stem}.ipynb)" in student_copy(source).cells[-1].source
+    )
+
+
+@each_set
+def test_a_driven_check_tells_the_student_what_it_does(source):
+    for name, exercise in marking.exercises_of(source.stem[:2]).items():
+        assert not hasattr(exercise, "run") or exercise.run.__doc__, name
+
+
+@each_set
 def test_every_check_is_used_once(source):
     defined = marking.exercises_of(source.stem[:2])
     assert sorted(names_checked(student_copy(source))) == sorted(defined)

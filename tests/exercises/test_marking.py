@@ -36,7 +36,7 @@ def test_a_broken_answer_is_explained(answer, message):
 
 def test_an_unknown_mistake_gets_no_hint_and_not_the_answer():
     said = verdict("02/beta_sd", lambda a, b: 7)
-    assert said == "Not yet. beta_sd(8, 13) gives 7, which is not right."
+    assert said == "Not yet. With a = 8, b = 13, your result is 7, which is too high."
 
 
 def test_an_answer_may_change_its_arguments_and_warn(capsys):

@@ -1,5 +1,6 @@
 """What all exercises share: running a student's function, and naming its mistake."""
 
+import inspect
 import traceback
 from collections.abc import Callable, Sequence
 from copy import deepcopy
@@ -133,6 +134,13 @@ def require(condition: Any, message: str) -> None:
         raise AssertionError(message)
 
 
+def named(function: Function, case: tuple, skip: int = 0) -> str:
+    """Show a case under the names that a function gives its arguments."""
+    names = list(inspect.signature(function).parameters)[skip:]
+    pairs = zip(names, case, strict=False)
+    return ", ".join(f"{name} = {brief(value)}" for name, value in pairs)
+
+
 def brief(value: Any) -> str:
     """Show an argument or a result in a few characters."""
     if isinstance(value, np.random.Generator):
@@ -149,8 +157,16 @@ def brief(value: Any) -> str:
     if hasattr(value, "dist") and hasattr(value, "args"):
         named = [f"{key}={brief(each)}" for key, each in value.kwds.items()]
         return f"{value.dist.name}({', '.join([*map(brief, value.args), *named])})"
-    size = f" of shape {value.shape}" if hasattr(value, "shape") else ""
-    return getattr(value, "__name__", f"<{type(value).__name__}{size}>")
+    if isinstance(value, dict) and len(value) <= 6:
+        return "{" + ", ".join(f"{k!r}: {brief(v)}" for k, v in value.items()) + "}"
+    if hasattr(value, "columns"):
+        return f"a table of {len(value):,} rows"
+    if isinstance(value, list | tuple):
+        return f"{len(value):,} values starting {brief(value[0])}"
+    if shape := getattr(value, "shape", None):
+        first = brief(np.asarray(value).flat[0])
+        return f"{' by '.join(f'{n:,}' for n in shape)} values starting {first}"
+    return getattr(value, "__name__", f"a {type(value).__name__}")
 
 
 def _whereabouts(error: Exception) -> str:

@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -15,6 +15,7 @@ from bayeslab.exercises.exercise import (
     Exercise,
     Function,
     brief,
+    named,
     require,
 )
 
@@ -24,6 +25,7 @@ type Points = Sequence[Mapping[str, Any]]
 
 
 def _call(answer: Function, *arguments: Any) -> Any:
+    """Call the answer as it is."""
     return answer(*arguments)
 
 
@@ -33,6 +35,7 @@ def returns(
     """The answer must return what the decorated function does, for each case.
 
     `run(answer, *case)` replaces the plain call, for the reference and mistakes too.
+    Its docstring tells the student what it does.
     """
     return partial(_Returns, cases=cases, rtol=rtol, atol=atol, run=run)
 
@@ -73,41 +76,64 @@ class _Returns(CaseExercise):
         return self.run(answer, *case)
 
     def fault(self, result: Any, case: tuple) -> str | None:
-        call = self.describe(case)
-        expected = self.observe(self.reference, case)
-        if self.same(result, expected):
-            return None
-        if self.run is not _call:
-            return f"Your function fails a trial with {brief(case)}."
-        if hasattr(expected, "ppf") and not hasattr(result, "ppf"):
-            return f"{call} should give a frozen SciPy distribution."
-        if isinstance(expected, np.ndarray) and np.shape(result) != expected.shape:
-            return f"{call} should have shape {expected.shape}, not {np.shape(result)}."
-        return f"{call} gives {brief(result)}, which is not right."
+        difference = self.difference(result, self.observe(self.reference, case))
+        if difference and self.run is _call:
+            return f"With {named(self.reference, case)}, your result {difference}."
+        return difference and f"{_trial(self.run, case, 1)} The result {difference}."
 
     def resembles(self, result: Any, wrong: Function, case: tuple) -> bool:
-        return self.same(result, self.observe(wrong, case))
+        return self.difference(result, self.observe(wrong, case)) is None
 
-    def same(self, result: Any, expected: Any) -> bool:
+    def difference(self, result: Any, expected: Any) -> str | None:
+        """Complete "your result ...", if it is wrong, without giving the answer."""
         if isinstance(expected, str):
-            return str(result).strip().casefold() == expected.casefold()
+            same = str(result).strip().casefold() == expected.casefold()
+            return None if same else f"is {brief(result)}, which is not right"
         if hasattr(expected, "ppf"):
-            levels = [0.01, 0.2, 0.5, 0.8, 0.99]
-            return hasattr(result, "ppf") and all(
-                self.same(result.ppf(level), expected.ppf(level)) for level in levels
+            if not hasattr(result, "ppf"):
+                return "should be a frozen SciPy distribution"
+            levels = [0.5, 0.01, 0.2, 0.8, 0.99]
+            return self.first_difference(
+                (f"its {level:.0%} point", result.ppf(level), expected.ppf(level))
+                for level in levels
             )
         if isinstance(expected, dict):
-            return all(self.same(result[key], expected[key]) for key in expected)
+            return self.first_difference(
+                (f"entry {key!r}", result[key], expected[key]) for key in expected
+            )
         if isinstance(expected, tuple | list):
-            return (
-                np.iterable(result)
-                and len(list(result)) == len(expected)
-                and all(map(self.same, result, expected))
+            if not np.iterable(result) or len(list(result)) != len(expected):
+                return f"should have {len(expected)} parts"
+            pairs = enumerate(zip(result, expected, strict=True), 1)
+            return self.first_difference(
+                (f"part {number} of {len(expected)}", *pair) for number, pair in pairs
             )
         given, wanted = (np.squeeze(np.asarray(x, float)) for x in (result, expected))
-        return given.shape == wanted.shape and np.allclose(
-            given, wanted, self.rtol, self.atol, equal_nan=True
-        )
+        if given.shape != wanted.shape:
+            shape = (
+                f"have shape {np.shape(expected)}" if wanted.ndim else "be one number"
+            )
+            return f"has shape {np.shape(result)}, and should {shape}"
+        close = np.isclose(given, wanted, self.rtol, self.atol, equal_nan=True)
+        if close.all():
+            return None
+        index = np.unravel_index(close.argmin(), close.shape)
+        where = f" at index {brief(np.array(index))}" if index else ""
+        if isinstance(expected, bool | np.bool_) or np.isnan(wanted - given)[index]:
+            return f"is {brief(np.squeeze(result)[index])}{where}, which is not right"
+        side = "high" if given[index] > wanted[index] else "low"
+        return f"is {brief(given[index])}{where}, which is too {side}"
+
+    def first_difference(self, parts: Iterable[tuple[str, Any, Any]]) -> str | None:
+        for name, given, wanted in parts:
+            if difference := self.difference(given, wanted):
+                return f"is wrong: {name} {difference}"
+        return None
+
+
+def _trial(run: Function, case: tuple, skip: int) -> str:
+    """Say what a driven answer was tried on. `run`'s docstring is for the student."""
+    return f"{' '.join(str(run.__doc__).split())} Here {named(run, case, skip)}."
 
 
 class _Draws(CaseExercise):
@@ -124,9 +150,13 @@ class _Draws(CaseExercise):
         complaint = _complaint(
             check_mean if is_mean else check_posterior, result, exact
         )
-        return complaint and (
-            f"With {brief(case)}, your draws fail a test. "
-            + complaint.replace("the parameter", "the draws")
+        tried = (
+            f"With {named(self.reference, case)}, your draws fail a test."
+            if self.run is _call
+            else _trial(self.run, case, 2)
+        )
+        return (
+            complaint and f"{tried} {complaint.replace('the parameter', 'the draws')}"
         )
 
     def resembles(self, result: Any, wrong: Function, case: tuple) -> bool:
@@ -154,7 +184,10 @@ class _Model(CaseExercise):
         self.at = at
 
     def points(self, case: tuple) -> Points:
-        return self.at(*case) if callable(self.at) else self.at
+        """List the given points, then the first with each variable moved in turn."""
+        first, *others = self.at(*case) if callable(self.at) else self.at
+        moves = [{**first, name: each[name]} for name in first for each in others]
+        return [first, *others, *moves]
 
     def as_answer(self, function: Function) -> Function:
         return lambda *case: _Density(function, *case)
@@ -165,17 +198,36 @@ class _Model(CaseExercise):
         return np.array([density(**point) for point in points], dtype=float)
 
     def fault(self, result: Any, case: tuple) -> str | None:
-        if self.resembles(result, self.reference, case):
+        expected = self.observe(self.as_answer(self.reference), case)
+        if _proportional(result, expected):
             return None
-        return f"{self.describe(case)} does not have the posterior that was asked for."
+        names = list(self.points(case)[0])
+        moves = np.arange(1, len(result)).reshape(len(names) + 1, -1)[1:]
+        suspects = [
+            f"`{name}`"
+            for name, rows in zip(names, moves, strict=True)
+            if not _proportional(result[[0, *rows]], expected[[0, *rows]])
+        ]
+        clue = f" Look at the lines that involve {', '.join(suspects)}."
+        return (
+            f"With {named(self.reference, case)}, your model does not have the "
+            f"posterior that was asked for.{clue if suspects else ''}"
+        )
 
     def resembles(self, result: Any, wrong: Function, case: tuple) -> bool:
-        expected = self.observe(self.as_answer(wrong), case)
-        inside = np.isfinite(expected)
-        return np.array_equal(inside, np.isfinite(result)) and bool(
-            # PyTensor stores some constants in single precision.
-            np.ptp((result - expected)[inside]) < 1e-5 * (1 + np.ptp(expected[inside]))
-        )
+        return _proportional(result, self.observe(self.as_answer(wrong), case))
+
+
+def _proportional(given: Any, expected: Any) -> bool:
+    """Whether two log densities differ by a constant."""
+    inside = np.isfinite(expected)
+    if not np.array_equal(inside, np.isfinite(given)):
+        return False
+    if not inside.any():
+        return True
+    # PyTensor stores some constants in single precision.
+    allowed = 1e-5 * (1 + np.ptp(expected[inside]))
+    return bool(np.ptp(given[inside] - expected[inside]) < allowed)
 
 
 class _Density(partial):

@@ -2,12 +2,10 @@
 
 
 def install() -> None:
-    from IPython import get_ipython
+    from matplotlib.figure import Figure
+    from matplotlib.text import Text
 
-    def words(figure, printer, cycle) -> None:
-        from matplotlib.text import Text
+    def words(figure: Figure) -> str:
+        return " | ".join(filter(None, map(Text.get_text, figure.findobj(Text))))
 
-        printer.text(" | ".join(filter(None, map(Text.get_text, figure.findobj(Text)))))
-
-    plain = get_ipython().display_formatter.formatters["text/plain"]
-    plain.for_type_by_name("matplotlib.figure", "Figure", words)
+    Figure.__repr__ = words

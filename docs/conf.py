@@ -38,8 +38,9 @@ html_theme_options = {"use_download_button": True, "home_page_in_toc": True}
 
 
 def point_links_at_the_copy(app: Sphinx, page: str, source: list[str]) -> None:
-    """Pages link to ../notebooks, so that they also work on GitHub."""
+    """Links are written for the repository's layout, so that they work on GitHub."""
     source[0] = source[0].replace("](../notebooks/", "](notebooks/")
+    source[0] = source[0].replace("../docs/", "../")
 
 
 def setup(app: Sphinx) -> None:

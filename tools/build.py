@@ -20,7 +20,9 @@ from nbclient import NotebookClient
 from nbclient.output_widget import OutputWidget
 from nbformat import NotebookNode
 
+from bayeslab.classroom.course import KERNEL
 from bayeslab.classroom.display import listing
+from bayeslab.classroom.editions import stamp
 from bayeslab.exercises.marking import CORRECT
 from tools import exercise_sets
 from tools.environment import KERNEL_ENVIRONMENT
@@ -28,7 +30,7 @@ from tools.environment import KERNEL_ENVIRONMENT
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 COMMAND = "python -m tools.build"
 METADATA = {
-    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "kernelspec": KERNEL,
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
 }
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -133,7 +135,7 @@ def with_outputs(fresh: NotebookNode, executed: NotebookNode) -> NotebookNode:
                 output.data = {"text/plain": WIDGET_NOTE}
             if "image/png" in output.get("data", {}) and "alt" in cell.metadata:
                 output.metadata.setdefault("image/png", {})["alt"] = cell.metadata.alt
-    return notebook
+    return stamp(notebook)
 
 
 def build(path: Path, source: Path, force: bool) -> str:
@@ -151,8 +153,12 @@ def build(path: Path, source: Path, force: bool) -> str:
     return "text updated" if reuse else "executed"
 
 
+def blank_copy(source: Path) -> NotebookNode:
+    return stamp(exercise_sets.student_copy(convert(source)))
+
+
 def build_student_copy(source: Path) -> str:
-    path, notebook = student_path(source), exercise_sets.student_copy(convert(source))
+    path, notebook = student_path(source), blank_copy(source)
     if path.exists() and nbformat.read(path, as_version=4) == notebook:
         return "unchanged"
     path.parent.mkdir(exist_ok=True)

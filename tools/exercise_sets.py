@@ -25,7 +25,7 @@ INSTRUCTIONS = (
 SOLUTIONS_LINK = (
     "When you have tried them all, compare your work with the "
     "[solutions](../solutions/{stem}.ipynb). If your folder lacks those, "
-    "`bayeslab start --solutions` adds them."
+    "run `bayeslab start` again with `--solutions`."
 )
 
 

@@ -18,16 +18,29 @@ def main(argv: list[str] | None = None) -> int:
         return 0 if doctor.examine() else 1
     folder = arguments.folder.expanduser().absolute()
     try:
-        added, kept = course.lay_out(folder, arguments.solutions)
+        outcome = course.lay_out(folder, arguments.solutions)
     except OSError as error:
         print(f"Cannot put the course in {folder}: {error}", file=sys.stderr)
         return 1
-    for name in kept:
-        print(f"Kept your {name}")
-    print(f"Added {len(added)} and kept {len(kept)} notebooks in {folder}", flush=True)
+    _report(outcome, folder)
     if not arguments.no_launch:
         _open_jupyterlab(folder, words[split + 1 :])
     return 0
+
+
+def _report(outcome: course.Outcome, folder: Path) -> None:
+    added, kept = len(outcome.added), len(outcome.kept)
+    print(f"Added {added} and kept {kept} notebooks in {folder}")
+    if outcome.outdated:
+        print("These have newer versions. To get one, rename yours and run this again:")
+        print(*(f"  {name}" for name in outcome.outdated), sep="\n")
+    if outcome.spoilt:
+        print(
+            "These were edited in the folder that bayeslab was installed from, so they "
+            "were left out. Install it from a fresh download to get them:"
+        )
+        print(*(f"  {name}" for name in outcome.spoilt), sep="\n")
+    sys.stdout.flush()
 
 
 def _open_jupyterlab(folder: Path, options: list[str]) -> None:
@@ -36,7 +49,8 @@ def _open_jupyterlab(folder: Path, options: list[str]) -> None:
     # The course's matrices are small, and every open notebook would start a full set
     # of threads for them.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    LabApp.launch_instance([f"--ServerApp.root_dir={folder}", *options])
+    first_page = f"--LabApp.default_url=/lab/tree/{course.START_PAGE}"
+    LabApp.launch_instance([f"--ServerApp.root_dir={folder}", first_page, *options])
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -48,8 +62,8 @@ def _parser() -> argparse.ArgumentParser:
     start = commands.add_parser(
         "start",
         help="copy the course to a folder and open JupyterLab there",
-        description="Copy the chapters and exercises to DIR, and open JupyterLab "
-        "there. No file is ever overwritten: delete one to get a fresh copy.",
+        description="Copy the chapters, exercises and manual to DIR, and open "
+        "JupyterLab there. No file is overwritten: delete one to get a fresh copy.",
         epilog="Options after -- go to JupyterLab, as in: -- --port=8890",
     )
     start.add_argument("folder", metavar="DIR", type=Path, help="made if need be")

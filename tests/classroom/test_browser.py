@@ -41,14 +41,15 @@ def lab(tmp_path):
     with log.open("w") as output:
         server = subprocess.Popen(
             [sys.executable, "-m", "bayeslab", "start", folder, "--", *options],
-            env=os.environ | private,
+            # A student's kernel has nothing of ours to hide PyMC's progress.
+            env=os.environ | private | {"PYTHONSTARTUP": ""},
             stdout=output,
             stderr=output,
         )
     try:
         deadline, pattern = (
             time.time() + 120,
-            r"http://127.0.0.1:[1-9]\d*/lab\?token=\w+",
+            r"http://127.0.0.1:[1-9]\d*/lab\S*\?token=\w+",
         )
         while not (address := re.search(pattern, log.read_text())):
             assert server.poll() is None and time.time() < deadline, log.read_text()
@@ -76,8 +77,13 @@ def page(tmp_path):
 def test_a_chapter_runs_and_its_slider_redraws_the_figure(lab, page):
     from playwright.sync_api import expect
 
-    page.goto(lab.replace("/lab?", f"/lab/tree/{CHAPTER}?"))
-    page.get_by_text("| Idle").wait_for()
+    page.goto(lab)
+    page.get_by_role("heading", name="Start here").wait_for()
+    page.locator(f".jp-RenderedMarkdown a[href*='{CHAPTER}']").first.click()
+    page.get_by_role("heading", name="2. Coins").wait_for()
+    page.wait_for_function(
+        "jupyterapp.shell.currentWidget.sessionContext.kernelDisplayStatus == 'idle'"
+    )
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.get_by_text("Run All Cells", exact=True).click()
 
@@ -90,8 +96,21 @@ def test_a_chapter_runs_and_its_slider_redraws_the_figure(lab, page):
     )
     assert page.evaluate(f"{code}.filter({has_error})") == []
 
-    index = page.evaluate(f"{cells}.findIndex(c => c.source.includes('explore('))")
-    page.evaluate(f"{notebook}.scrollToItem({index}, 'start')")
+    def go_to(text):
+        index = page.evaluate(f"{cells}.findIndex(c => c.source.includes('{text}'))")
+        page.evaluate(f"{notebook}.scrollToItem({index}, 'start')")
+
+    go_to("pm.sample(")
+    expect(page.get_by_text("Sequential sampling")).to_be_visible()
+    expect(
+        page.locator(".jp-OutputArea").get_by_text("Divergences").first
+    ).to_be_visible()
+
+    go_to("# Figure: the two forecasts")
+    folded = page.locator(".jp-InputPlaceholder", has_text="the two forecasts")
+    expect(folded).to_be_visible()
+
+    go_to("explore(")
     panel = page.locator(".widget-interact")
     before = panel.locator("img").get_attribute("src")
     panel.locator(".noUi-handle").nth(1).drag_to(

@@ -14,7 +14,7 @@ import nbformat
 import pytest
 
 from bayeslab.__main__ import main
-from bayeslab.classroom import course, doctor
+from bayeslab.classroom import course, doctor, editions
 from tools import build
 
 ROOT = build.NOTEBOOKS.parent
@@ -42,8 +42,21 @@ def test_start_lays_out_a_course_whose_links_all_work(tmp_path, options):
         if cell.cell_type == "markdown"
         for target in re.findall(r"\]\(([\w./-]+\.[a-z]+)[#)]", cell.source)
         if not (folder / name.parent / target).exists()
+        and (options or "solutions/" not in target)
     ]
     assert not broken
+
+
+def code_of(path):
+    return [cell.source for cell in build.code_cells(nbformat.read(path, as_version=4))]
+
+
+def test_the_start_page_leads_to_every_chapter_and_the_manual(tmp_path):
+    start(tmp_path)
+    page = nbformat.read(tmp_path / course.START_PAGE, as_version=4).cells[0].source
+    for chapter in build.NOTEBOOKS.glob("*.ipynb"):
+        assert f"]({chapter.name})" in page
+    assert "](manual/install.ipynb" in page
 
 
 def test_start_keeps_a_students_work_and_restores_what_is_missing(tmp_path, capsys):
@@ -55,10 +68,59 @@ def test_start_keeps_a_students_work_and_restores_what_is_missing(tmp_path, caps
 
     assert start(tmp_path) == 0
     assert (tmp_path / mine).read_text() == "my answers"
-    assert lost.read_bytes() == (build.NOTEBOOKS / lost.name).read_bytes()
-    said = capsys.readouterr().out
-    assert f"Kept your {mine}" in said
-    assert "Added 1 " in said
+    assert code_of(lost) == code_of(build.NOTEBOOKS / lost.name)
+    assert "Added 1 " in capsys.readouterr().out
+
+
+@pytest.fixture
+def installed_from(tmp_path, monkeypatch):
+    """A small copy of the course, for a test to edit or upgrade."""
+    root = tmp_path / "download"
+    others = shutil.ignore_patterns("0[3-9]_*", "[12][0-9]_*", "source", "notebooks")
+    for folder in ["notebooks", "docs"]:
+        shutil.copytree(ROOT / folder, root / folder, ignore=others)
+    monkeypatch.setattr(course, "ROOT", root)
+    return root
+
+
+def edit(path, publish=False):
+    notebook = nbformat.read(path, as_version=4)
+    build.code_cells(notebook)[1].source = "1 / 0"
+    nbformat.write(editions.stamp(notebook) if publish else notebook, path)
+
+
+def test_start_names_only_the_notebooks_with_newer_versions(
+    installed_from, tmp_path, capsys
+):
+    folder = tmp_path / "mine"
+    start(folder)
+    edit(folder / "01_bayes_theorem.ipynb")
+    edit(installed_from / "notebooks" / "02_coins.ipynb", publish=True)
+    capsys.readouterr()
+
+    start(folder)
+    assert capsys.readouterr().out.endswith("run this again:\n  02_coins.ipynb\n")
+    assert "1 / 0" not in code_of(folder / "02_coins.ipynb")
+
+
+def test_an_edit_made_in_a_clone_is_not_handed_out(installed_from, tmp_path):
+    run("git", "init", cwd=installed_from)
+    run("git", "add", ".", cwd=installed_from)
+    author = ["-c", "user.name=A", "-c", "user.email=a@example.org"]
+    run("git", *author, "commit", "-m", "Publish", cwd=installed_from)
+    edit(installed_from / "notebooks" / "02_coins.ipynb")
+
+    start(tmp_path / "mine")
+    original = code_of(build.NOTEBOOKS / "02_coins.ipynb")
+    assert code_of(tmp_path / "mine" / "02_coins.ipynb") == original
+    assert "1 / 0" in code_of(installed_from / "notebooks" / "02_coins.ipynb")
+
+
+def test_nor_is_one_that_git_cannot_undo(installed_from, tmp_path, capsys):
+    edit(installed_from / "notebooks" / "02_coins.ipynb")
+    start(tmp_path / "mine")
+    assert not (tmp_path / "mine" / "02_coins.ipynb").exists()
+    assert capsys.readouterr().out.endswith("to get them:\n  02_coins.ipynb\n")
 
 
 def test_start_explains_a_folder_that_is_a_file(tmp_path, capsys):
@@ -72,7 +134,7 @@ def test_an_interrupted_copy_leaves_no_fragment(tmp_path, monkeypatch):
     def full_disk(*files):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(shutil, "copyfileobj", full_disk)
+    monkeypatch.setattr(nbformat, "write", full_disk)
     assert start(tmp_path) == 1
     assert not notebooks_in(tmp_path)
 
@@ -134,7 +196,9 @@ def test_the_wheel_runs_the_course_with_no_compiler(tmp_path):
 
     assert "can run the course" in as_student("bayeslab", "doctor")
     as_student("bayeslab", "start", "course", "--no-launch", "--solutions")
-    assert notebooks_in(Path(home, "course")) == set(course.course_files(True))
+    assert notebooks_in(Path(home, "course")) == set(
+        map(Path, course.course_files().values())
+    )
     # Chapters 15 and 17 read files, which must have come with the package.
     tried = ["solutions/02_*.ipynb", "1[57]_*.ipynb"]
     notebooks = [path for each in tried for path in Path(home, "course").glob(each)]

@@ -121,4 +121,4 @@ def test_solutions_pass_and_read_cleanly(source):
 @pytest.mark.slow
 @each_set
 def test_student_copy_is_what_nbgrader_makes(source):
-    assert student_copy(source) == exercise_sets.student_copy(build.convert(source))
+    assert student_copy(source) == build.blank_copy(source)

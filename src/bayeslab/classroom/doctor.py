@@ -52,7 +52,7 @@ TRIALS = [
         "The notebooks and their data are here",
         """
         import bayeslab.classroom.course
-        bayeslab.classroom.course.course_files(solutions=True)
+        bayeslab.classroom.course.course_files()
         bayeslab.load_dataset("pima")
         """,
     ),
@@ -79,9 +79,7 @@ TRIALS = [
         import bayeslab as bl, pymc as pm
         with pm.Model():
             pm.Binomial("k", 10, pm.Beta("theta", 4, 7), observed=4)
-            result = pm.sample(
-                1000, chains=4, cores=1, nuts_sampler="pymc", random_seed=1, quiet=True
-            )
+            result = pm.sample(chains=4, cores=1, nuts_sampler="pymc", random_seed=1)
         bl.check_posterior(result, bl.beta_posterior(4, 10, prior=(4, 7)))
         """,
         "PyMC keeps compiled code in .pytensor in your home folder (on Windows, in "

@@ -149,3 +149,20 @@ def test_the_layout_of_the_draws_makes_no_difference(shape):
 def test_bad_input_is_refused(draws, options, message):
     with pytest.raises(ValueError, match=message):
         calibrate_normal(lambda rng, y: draws, **options)
+
+
+@pytest.mark.parametrize("centre", [0, 50])
+def test_a_forgotten_prior_is_found_though_the_ranks_of_theta_are_uniform(centre):
+    def run(weight):
+        return bl.calibrate(
+            lambda rng: rng.normal(centre),
+            lambda rng, theta: rng.normal(theta),
+            lambda rng, y: rng.normal(centre + weight * (y - centre), weight**0.5, 100),
+            seed=0,
+        )
+
+    run(0.5).check()
+    forgetful = run(1)
+    assert judge_ranks(forgetful.ranks["theta"])[0] > 1e-3
+    with pytest.raises(AssertionError, match=r"distances are too high.*same prior"):
+        forgetful.check()

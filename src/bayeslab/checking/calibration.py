@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -28,22 +28,38 @@ class Calibration:
     """For each quantity, one fractional rank a simulation: uniform if all is well."""
     thinned_to: int
     """The number of nearly independent draws behind each rank."""
+    distance_ranks: dict[str, Array] = field(default_factory=dict)
+    """For each unknown, the ranks of its distance from the prior's median."""
 
     @property
     def p_values(self) -> dict[str, float]:
         """For each quantity, the p-value of the hypothesis of uniform ranks."""
-        return {name: judge_ranks(ranks)[0] for name, ranks in self.ranks.items()}
+        return {name: self._judge(name)[0] for name in self.ranks}
 
     def check(self) -> None:
         """Raise AssertionError if some quantity's ranks are clearly not uniform."""
         p_values = self.p_values
         name = min(p_values, key=p_values.__getitem__)
         if p_values[name] * len(p_values) < LEVEL:
-            p_value, fault = judge_ranks(self.ranks[name])
-            raise AssertionError(
-                f"The ranks of {name} are not uniform (p = {p_value:.1g}): its draws "
-                f"{fault}."
+            raise AssertionError(self._judge(name)[1])
+
+    def _judge(self, name: str) -> tuple[float, str]:
+        """Return a quantity's p-value, and what to say if that is too small."""
+        p_value, fault = judge_ranks(self.ranks[name])
+        complaint = (
+            f"The ranks of {name} are not uniform (p = {p_value:.1g}): its draws "
+            f"{fault}."
+        )
+        if name not in self.distance_ranks:
+            return p_value, complaint
+        p_distance, fault = judge_ranks(self.distance_ranks[name])
+        if p_value > max(p_distance, LEVEL):  # or the plain ranks say it more plainly
+            complaint = (
+                f"The ranks of {name}'s distance from the prior's median are not "
+                f"uniform (p = {p_distance:.1g}): its draws' distances {fault}. Does "
+                "the sampler use the same prior as draw_prior?"
             )
+        return min(1.0, 2 * min(p_value, p_distance)), complaint
 
     def __repr__(self) -> str:
         tests = ", ".join(f"{name} {p:.2g}" for name, p in self.p_values.items())
@@ -68,8 +84,11 @@ def calibrate(
     (draw,) or (chain, draw), or a dict of such arrays. They are thinned until nearly
     independent, so short runs will do and their convergence warnings are not shown.
 
-    `log_likelihood(theta, data)` is ranked too, if given. It exposes a sampler that
-    ignores some of the data or a correlation, which the ranks of theta can miss.
+    Each unknown's distance from the prior's median is ranked too. It exposes a sampler
+    that forgets the prior, whose ranks of theta can be exactly uniform.
+
+    So is `log_likelihood(theta, data)`, if given. It exposes a sampler that ignores
+    some of the data or a correlation, which the ranks of theta can miss.
 
     >>> result = calibrate(
     ...     lambda rng: rng.beta(4, 7),
@@ -101,7 +120,14 @@ def calibrate(
         name: fractional_rank(runner.rng, table[:, 0], table[:, 1::stride])
         for name, table in tables.items()
     }
-    return Calibration(ranks, len(range(0, MOST_DRAWS, stride)))
+    distance_ranks = {}
+    for name, table in tables.items():
+        if name != "log likelihood":
+            far = np.abs(table - np.median(table[:, 0].astype(float)))
+            distance_ranks[name] = fractional_rank(
+                runner.rng, far[:, 0], far[:, 1::stride]
+            )
+    return Calibration(ranks, len(range(0, MOST_DRAWS, stride)), distance_ranks)
 
 
 def fractional_rank(rng: np.random.Generator, truth: Array, draws: Array) -> Array:

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayeslab.core.rank_diagnostics import rhat_and_ess
+from bayeslab.core.rank_diagnostics import ess_of_mean, rhat_and_ess
 from bayeslab.core.types import Array
 
 MAX_RHAT = 1.02
 """Healthy chains with an ESS near 1,000 often pass the usual 1.01 by chance."""
 MIN_ESS = 400
+USUALLY = 0.9
+"""A chain may rest on a value this common: it is waiting for a rare event."""
 
 
 def far_downhill(heights: Array, top: float, dimension: int) -> Array:
@@ -29,7 +31,7 @@ def refuse_runaway(spread: float, first_spread: float = np.inf) -> None:
 
 
 def standardise(draws: Array) -> Array:
-    """Centre and scale (chain, draw) values: ArviZ calls a tiny range constant."""
+    """Centre and scale (chain, draw) values, whose range may be tiny or huge."""
     return (draws - draws.mean()) / (draws.std() or 1)
 
 
@@ -43,22 +45,27 @@ def as_chains(draws: Array) -> Array:
 
 def effective_size(draws: Array) -> float:
     """Return how many independent draws would estimate the mean as well."""
-    from arviz_stats.base import array_stats  # slow to import, so only on demand
-
-    return float(array_stats.ess(standardise(draws), method="mean"))
+    return float(ess_of_mean(standardise(np.atleast_2d(draws))[None])[0])
 
 
 def convergence_problem(draws: Array, names: Sequence[str]) -> str | None:
     """Describe the worst fault in (chain, draw, coordinate) draws, if there is one."""
+    from arviz_base import rcParams  # slow to import, so only on demand
+
     by_coordinate = np.moveaxis(as_chains(draws), -1, 0)
     if by_coordinate.shape[-1] < 8:
         return "there are too few draws to judge convergence"
     for name, chains in zip(names, by_coordinate, strict=True):
         if not np.isfinite(chains).all():
             return f"{name} has draws that are NaN or infinite"
-        if (np.ptp(chains, axis=1) == 0).any():
+        resting = chains[np.ptp(chains, axis=1) == 0, 0]
+        if any(not USUALLY < np.mean(chains == value) < 1 for value in resting):
             return f"a chain never moved in {name}"
-    rhat, ess = rhat_and_ess(by_coordinate)
+    # The ESS is the one in az.summary, whose tails follow this setting.
+    prob = rcParams["stats.ci_prob"]
+    rhat, ess = rhat_and_ess(by_coordinate, prob)
+    if len(draws) == 1:
+        _, ess = rhat_and_ess(np.moveaxis(draws, -1, 0), prob)
     if rhat.max() > MAX_RHAT:
         return (
             f"the chains disagree about {names[int(rhat.argmax())]} "
@@ -67,6 +74,6 @@ def convergence_problem(draws: Array, names: Sequence[str]) -> str | None:
     if ess.min() < MIN_ESS:
         return (
             f"{names[int(ess.argmin())]} has too few effective draws "
-            f"(ESS is {ess.min():.0f}, below {MIN_ESS})"
+            f"(ESS is {int(ess.min())}, below {MIN_ESS})"
         )
     return None

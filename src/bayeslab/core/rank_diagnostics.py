@@ -16,27 +16,40 @@ NUMBERS_AT_ONCE = 2**15
 """Parameters are taken in groups that fit the processor's cache."""
 
 
-def rhat_and_ess(draws: Array) -> tuple[Array, Array]:
-    """Return each parameter's R-hat, and the lesser of its bulk and tail ESS."""
+def rhat_and_ess(draws: Array, prob: float = 0.95) -> tuple[Array, Array]:
+    """Return each parameter's R-hat, and the lesser of its bulk and tail ESS.
+
+    As in ArviZ, the tails are cut at the quantiles `prob` and `1 - prob`.
+    """
     groups = min(len(draws), -(-draws.size // NUMBERS_AT_ONCE))
-    results = [_judge(np.ascontiguousarray(g)) for g in np.array_split(draws, groups)]
-    rhat, ess = np.hstack(results)
+    parts = map(np.ascontiguousarray, np.array_split(draws, groups))
+    rhat, ess = np.hstack([_judge(part, prob) for part in parts])
     return rhat, ess
 
 
-def _judge(draws: Array) -> Array:
+def ess_of_mean(draws: Array) -> Array:
+    """Return each parameter's ESS for its mean. The draws should be of order one."""
+    return _ess(_halves(draws))
+
+
+def _halves(draws: Array) -> Array:
     half = draws.shape[-1] // 2
-    halves = np.concatenate([draws[..., :half], draws[..., -half:]], axis=1)
+    return np.concatenate([draws[..., :half], draws[..., -half:]], axis=1)
+
+
+def _judge(draws: Array, prob: float) -> Array:
+    halves = _halves(draws)
     scores, ordered = _normal_scores(halves)
     middle = ordered.shape[1] // 2
     median = (ordered[:, middle - 1] + ordered[:, middle]) / 2
     folded, _ = _normal_scores(np.abs(halves - median[:, None, None]))
     if draws.shape[-1] % 2:  # splitting dropped a draw, which the quantiles count
         ordered = np.sort(draws.reshape(len(draws), -1))
-    ranks = [int(p * (ordered.shape[1] - 1)) for p in (0.05, 0.95)]
+    ranks = [int(p * (ordered.shape[1] - 1)) for p in (1 - prob, prob)]
     tails = [halves <= ordered[:, rank, None, None] for rank in ranks]
     ess = np.min([_ess(series) for series in (scores, *tails)], axis=0)
-    return np.stack([np.maximum(_rhat(scores), _rhat(folded)), ess])
+    # Two values, equally common, fold into one, whose R-hat is NaN.
+    return np.stack([np.fmax(_rhat(scores), _rhat(folded)), ess])
 
 
 def _normal_scores(values: Array) -> tuple[Array, Array]:

@@ -92,10 +92,10 @@ def draw_errors(rng: np.random.Generator, runs: int) -> pd.DataFrame:
                     if run < RUNS_WITH_FAULTS:
                         cases |= faults(rng, z, exact)
                     for case, draws in cases.items():
-                        for name, *call in trials(
+                        for name, check, *call in trials(
                             case, draws, right[run - 1], exact, answer
                         ):
-                            wrong = passes(*call) != (case == "right")
+                            wrong = passes(check, *call) != (case == "right")
                             errors[name, family, case].append(wrong)
     counts = pd.Series({key: f"{sum(e)}/{len(e)}" for key, e in errors.items()})
     return counts.unstack(sort=False).fillna("")
@@ -116,7 +116,7 @@ def calibration_passes(prior_sd: float, forgets: bool, seed: int) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=60)
+    parser.add_argument("--runs", type=int, default=100)
     runs = parser.parse_args().runs
     print("Wrong verdicts: failures of right draws, and passes of the others")
     print(draw_errors(np.random.default_rng(0), runs).to_string())

@@ -5,7 +5,7 @@ single draw can move far, and looks at the farthest draws separately.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -174,7 +174,7 @@ def _size(scores: Array, cells: Array) -> float:
 
 
 def _gap(
-    what: str, scores: Array, mass: Array, estimates: list[tuple[float, float]]
+    what: str, scores: Array, mass: Array, estimates: Sequence[tuple[float, float]]
 ) -> Gap:
     """Weigh one or two (average, ESS) pairs against scores with these probabilities."""
     expected = float(scores @ mass)
@@ -193,8 +193,9 @@ def _require_small(mean: Gap, *others: Gap) -> None:
     for gap in mean, *sorted(others, reverse=True):
         if not gap.surprise <= TOLERANCE**2 / 2:
             raise AssertionError(
-                f"{gap.what} is {gap.value:.6g} but should be {gap.expected:.6g}: too far "
-                f"apart for chance, with Monte Carlo standard errors of {gap.error:.2g}."
+                f"{gap.what} is {gap.value:.6g} but should be {gap.expected:.6g}: too "
+                "far apart for chance, with Monte Carlo standard errors of "
+                f"{gap.error:.2g}."
             )
 
 

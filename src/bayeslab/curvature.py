@@ -55,7 +55,8 @@ def finite_differences(f: Score, x: Array, steps: Array) -> tuple[Array, Array]:
 
 def measure_quadratic(f: Score, x: Array, axes: Array) -> Quadratic:
     """Expand f about x by finite differences, given a guess at the axes."""
-    sized = [_size_step(f, x, axis / 32) for axis in axes.T]
+    bend = max(1e-3, 1e-11 * abs(f(x)))  # well above rounding error
+    sized = [size_step(f, x, axis / 32, bend / 4, 4 * bend) for axis in axes.T]
     steps = np.column_stack([step for step, _ in sized])
     at_edge = any(blocked for _, blocked in sized)
     quadratic = Quadratic(axes, np.zeros(len(x)), concave=False, at_edge=at_edge)
@@ -78,23 +79,27 @@ def measure_quadratic(f: Score, x: Array, axes: Array) -> Quadratic:
     return quadratic
 
 
-def _size_step(f: Score, x: Array, step: Array) -> tuple[Array, bool]:
-    """Rescale a step until f bends measurably over it; say if an edge forbade that."""
+def size_step(
+    f: Score, x: Array, step: Array, least: float, most: float
+) -> tuple[Array, bool]:
+    """Double a step until f bends by over `least`, then halve it to at most `most`.
+
+    Also say whether the edge of the support cut the step short.
+    """
     centre = f(x)
-    target = max(1e-3, 1e-11 * abs(centre))  # well above rounding error
 
     def bend(step: Array) -> float:
         return abs(f(x + step) - 2 * centre + f(x - step))
 
     for _ in range(MAX_DOUBLINGS):
-        if bend(step) > target / 4:
+        if not bend(step) <= least:
             break
         step = step * 2
     blocked = False
     for _ in range(MAX_DOUBLINGS):
         # The widest difference taken later reaches four steps out.
-        outside = bend(4 * step) == np.inf
-        if not outside and bend(step) < 4 * target:
+        outside = not bend(4 * step) < np.inf
+        if not outside and bend(step) <= most:
             break
         step, blocked = step / 2, outside
     return step, blocked

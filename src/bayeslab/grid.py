@@ -3,17 +3,30 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from bayeslab.core.contracts import as_bounds, batched, forgiving, require_count
+from bayeslab.core.contracts import (
+    as_bounds,
+    as_generator,
+    batched,
+    forgiving,
+    require_count,
+)
 from bayeslab.core.types import Array, BatchDensity, LogDensity, Seed
 from bayeslab.core.warnings import GridWarning, warn
+from bayeslab.curvature import Score
 
 MAX_POINTS = 10**8
+MAX_POINTS_AN_AXIS = 10**7
+"""The summaries of a coordinate need several arrays as long as its axis."""
+MAX_CUT_MASS = 5e-4
+MAX_CUT_VARIANCE = 0.02
+"""The share of a coordinate's variance that may lie beyond a bound: 1% of its sd."""
 BLOCK = 2**14
 """Points scored in one call, which bounds the memory that a density needs."""
 
@@ -65,7 +78,7 @@ class GridPosterior:
 
     def sample(self, draws: int = 1000, *, seed: Seed = None) -> Array:
         """Return (draws, d) points: a cell by its mass, then a place within it."""
-        rng = np.random.default_rng(seed)
+        rng = as_generator(seed)
         chosen = rng.choice(self.mass.size, size=draws, p=self.mass.ravel())
         cells = np.unravel_index(chosen, self.mass.shape)
         sides = zip(self.edges, cells, strict=True)
@@ -114,11 +127,12 @@ def lay_grid(bounds: ArrayLike, points: Any) -> tuple[Array, ...]:
     if len(asked) != len(low):
         raise ValueError(f"Give one number of points, or {len(low)}: one an axis.")
     counts = [require_count("points", count, 2) for count in asked]
-    if math.prod(counts) > MAX_POINTS:
+    if math.prod(counts) > MAX_POINTS or max(counts) > MAX_POINTS_AN_AXIS:
         raise ValueError(
             f"A grid of {' x '.join(map(str, counts))} points is past the limit of "
-            f"{MAX_POINTS:,}. Use fewer points, or laplace_approximation or "
-            "sample_metropolis, whose cost grows far more slowly with dimension."
+            f"{MAX_POINTS:,}, or {MAX_POINTS_AN_AXIS:,} along one axis. Use fewer "
+            "points, or laplace_approximation or sample_metropolis, whose cost grows "
+            "far more slowly with dimension."
         )
     return tuple(map(np.linspace, low, high, np.add(counts, 1)))
 
@@ -164,11 +178,12 @@ def _warn_if_doubtful(grid: GridPosterior, evaluate: BatchDensity) -> None:
             "to the mass. If it is infinite at a bound, use a log or logit scale.",
             GridWarning,
         )
+    score, mean, sd = forgiving(evaluate), grid.mean, grid.sd
     cut = [
         f"the {name} bound of coordinate {i}"
         for i in range(grid.mass.ndim)
         for name, end in (("lower", 0), ("upper", -1))
-        if _mass_beyond(grid, evaluate, i, end) > 5e-4
+        if _is_cut(grid, score, i, end, mean, sd[i])
     ]
     if cut:
         warn(
@@ -193,19 +208,33 @@ def _is_coarse(grid: GridPosterior, coordinate: int) -> bool:
     return bool(roughness > 1.2 or (ends > most).any())
 
 
-def _mass_beyond(
-    grid: GridPosterior, evaluate: BatchDensity, coordinate: int, end: int
-) -> float:
-    """Extrapolate past one face of the grid from the density just outside it."""
-    face = grid.mass.take([end], axis=coordinate)
-    if face.sum() == 0:
-        return 0.0
+def _is_cut(
+    grid: GridPosterior, score: Score, coordinate: int, end: int, mean: Array, sd: float
+) -> bool:
+    """Follow the density out past one face, adding up the mass and variance there."""
+    face, axes = grid.mass.take([end], axis=coordinate), grid.axes
+    if (height := face.sum()) == 0:
+        return False
     cell = np.unravel_index(face.argmax(), face.shape)
-    inside = np.array([x[i] for x, i in zip(grid.axes, cell, strict=True)])
-    inside[coordinate] = grid.axes[coordinate][end]
-    outside = inside.copy()
-    outside[coordinate] = 2 * grid.edges[coordinate][end] - inside[coordinate]
-    score = forgiving(evaluate)
-    decay = math.exp(min(score(outside) - score(inside), 0))
-    # A geometric tail; one that does not decay is taken to run a grid's length.
-    return face.sum() * decay / max(1 - decay, 1 / grid.mass.shape[coordinate])
+    inside = np.array([x[i] for x, i in zip(axes, cell, strict=True)])
+    inside[coordinate] = axes[coordinate][end]
+    width = 2 * (grid.edges[coordinate][end] - inside[coordinate])
+    # A tail may run straight out, or along a ridge that leads away from the mean.
+    straight, ridge = width * np.eye(len(mean))[coordinate], inside - mean
+    gap = max(ridge[coordinate] / width, 1)  # like all lengths below, in cells
+    rays, top = [straight, ridge / gap][: len(mean)], score(inside)
+    cells_an_sd = max(sd / abs(width), 1)
+
+    mass, variance, fall = 0.0, 0.0, 0.0
+    for near, far in pairwise(1.3 ** np.arange(100) * 3 - 2.5):
+        out = (near + far) / 2
+        # A rise is ignored: beyond a bound, a formula may describe a mirror image.
+        fall = min(fall, max(score(inside + out * ray) for ray in rays) - top)
+        level, z = height * math.exp(fall), (gap + out) / cells_an_sd
+        mass += level * (far - near)
+        variance += level * (far - near) * z**2
+        if mass > MAX_CUT_MASS or variance > MAX_CUT_VARIANCE:
+            return True
+        if level * (gap + out) * (1 + z**2) < 1e-5:  # what is left cannot matter
+            break
+    return False

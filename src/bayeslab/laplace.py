@@ -2,13 +2,11 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
 
 from bayeslab.core.contracts import (
     as_bounds,
@@ -17,8 +15,9 @@ from bayeslab.core.contracts import (
     forgiving,
     score_start,
 )
-from bayeslab.core.types import Array, LogDensity, Seed
+from bayeslab.core.types import Array, LogDensity
 from bayeslab.curvature import MAX_DOUBLINGS, Quadratic, Score, measure_quadratic
+from bayeslab.whitening import Shape
 
 type Expansion = Callable[[Array, Array], Quadratic]
 """Maps a point, and a guess at the axes, to the Taylor expansion there."""
@@ -26,41 +25,29 @@ type Expansion = Callable[[Array, Array], Quadratic]
 MAX_NEWTON_STEPS = 200
 
 
-@dataclass(frozen=True)
-class LaplaceApproximation:
-    """The normal distribution that matches a posterior's peak and its curvature."""
+@dataclass(frozen=True, repr=False)
+class LaplaceApproximation(Shape):
+    """The normal distribution that matches a posterior's peak and its curvature.
 
-    mode: Array
-    """Where the density is highest."""
-    axes: Array = field(repr=False)
-    """A square root of the covariance: cov = axes @ axes.T."""
-    log_peak: float = field(repr=False)
+    Its `cov` is the inverse of minus the Hessian of the log density at the mode.
+    """
+
+    log_peak: float
     """The log density at the mode."""
 
-    @property
-    def cov(self) -> Array:
-        """The inverse of minus the Hessian of the log density at the mode."""
-        return self.axes @ self.axes.T
+    def __repr__(self) -> str:
+        return f"LaplaceApproximation(mode={self.mode!r})"
 
     @property
-    def sd(self) -> Array:
-        """The standard deviation of each coordinate."""
-        return np.sqrt(np.diag(self.cov))
+    def mode(self) -> Array:
+        """Where the density is highest."""
+        return self.centre
 
     @property
     def log_evidence(self) -> float:
         """The log of the peak's height times the volume under the normal curve."""
         log_width = float(np.linalg.slogdet(self.axes).logabsdet)
         return self.log_peak + len(self.mode) / 2 * math.log(2 * math.pi) + log_width
-
-    def marginal(self, coordinate: int = 0) -> Any:
-        """Return one coordinate's approximation as a SciPy distribution."""
-        return stats.norm(self.mode[coordinate], self.sd[coordinate])
-
-    def sample(self, draws: int = 1000, *, seed: Seed = None) -> Array:
-        """Return (draws, d) independent points from the approximation."""
-        noise = np.random.default_rng(seed).standard_normal((draws, len(self.mode)))
-        return self.mode + noise @ self.axes.T
 
 
 def laplace_approximation(

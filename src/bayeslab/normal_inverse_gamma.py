@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg, stats
 
+from bayeslab.core.contracts import as_generator
 from bayeslab.core.types import Array, Seed
 
 
@@ -95,7 +96,7 @@ class NormalInverseGamma:
         self, size: int | tuple[int, ...] = (), *, seed: Seed = None
     ) -> dict[str, Array]:
         """Return independent draws: "beta" of shape `(*size, d)`, and "sigma2"."""
-        rng = np.random.default_rng(seed)
+        rng = as_generator(seed)
         sigma2 = np.asarray(self.b / rng.gamma(self.a, size=size))
         noise = rng.standard_normal((len(self.mean), sigma2.size))
         gaps = linalg.solve_triangular(self._root, noise) * np.sqrt(sigma2.ravel())

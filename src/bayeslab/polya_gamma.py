@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from polyagamma import random_polyagamma
 
+from bayeslab.core.contracts import as_generator
 from bayeslab.core.types import Array, Seed
 from bayeslab.polya_gamma_moments import (
     as_parameters,
@@ -49,7 +50,7 @@ def sample_polya_gamma(
     0.7
     """
     b, z = np.asarray(b, dtype=float), np.abs(np.asarray(z, dtype=float))
-    rng = np.random.default_rng(seed)
+    rng = as_generator(seed)
     shape = np.broadcast(b, z).shape if size is None else size
     # The order in which the library fills an array depends on the arguments' layout.
     flat_b, flat_z = _flattened(b, shape), _flattened(z, shape)

@@ -1,62 +1,83 @@
-"""The mass matrix, as new coordinates in which a target is round (chapter 11)."""
+"""Coordinates in which a target is round, and how to learn them (chapter 11)."""
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from scipy import stats
 
-from bayeslab.core.types import Array, Gradient, LogDensity
-from bayeslab.hmc import State
+from bayeslab.core.contracts import as_generator
+from bayeslab.core.types import Array, Gradient, LogDensity, Seed
 
 MAX_DENSE_DIMENSION = 300
 """Beyond this, a full matrix would cost more than a typical gradient."""
 
 
 @dataclass(frozen=True)
-class Whitened:
-    """A target as a function of z, where theta = centre + axes @ z.
+class Shape:
+    """The normal distribution of centre + axes @ z, where z is standard normal.
 
-    Unit mass in z is the mass matrix inv(axes @ axes.T) in theta. `axes` may be a
-    vector, which stands for a diagonal matrix. Both functions take one point or rows
-    of them, as those of the original target must. A point where that overflows or
-    fails gets NaN, which a trajectory reports as a divergence.
+    If a target has this shape, z is its whitened coordinates, and unit mass in z is
+    the mass matrix inv(cov). The methods take one point or rows of them.
+
+    >>> shape = Shape(np.array([1.0, 2.0]), np.array([10.0, 0.1]))
+    >>> shape.place(np.ones(2)), shape.whiten(np.array([11.0, 2.0]))
+    (array([11. ,  2.1]), array([1., 0.]))
     """
 
-    original_log_density: LogDensity
-    original_gradient: Gradient
     centre: Array
     axes: Array
+    """One axis a column. A vector stands for a diagonal matrix."""
 
-    def theta(self, z: Array) -> Array:
-        """Return the original coordinates of z."""
+    @property
+    def matrix(self) -> Array:
+        """The axes as a matrix, even if they are held as a vector."""
+        return np.diag(self.axes) if self.axes.ndim == 1 else self.axes
+
+    @property
+    def cov(self) -> Array:
+        """The covariance matrix."""
+        return self.matrix @ self.matrix.T
+
+    @property
+    def sd(self) -> Array:
+        """The standard deviation of each coordinate."""
+        return np.linalg.norm(self.axes.reshape(len(self.centre), -1), axis=1)
+
+    def marginal(self, coordinate: int = 0) -> Any:
+        """Return one coordinate's distribution as a SciPy distribution."""
+        return stats.norm(self.centre[coordinate], self.sd[coordinate])
+
+    def sample(self, draws: int = 1000, *, seed: Seed = None) -> Array:
+        """Return (draws, d) independent points."""
+        return self.place(as_generator(seed).standard_normal((draws, len(self.centre))))
+
+    def place(self, z: Array) -> Array:
+        """Map whitened coordinates to positions."""
         return self.centre + times(z, self.axes.T)
 
-    def log_density(self, z: Array) -> Array:
-        """Return the log density. The Jacobian is a constant, and is left out."""
-        return self.original_log_density(self.theta(z))
+    def whiten(self, positions: Array) -> Array:
+        """Map positions to whitened coordinates."""
+        gaps = positions - self.centre
+        if self.axes.ndim == 1:
+            return gaps / self.axes
+        return np.linalg.solve(self.axes, gaps.T).T
 
-    def gradient(self, z: Array) -> Array:
-        """Return the gradient with respect to z, by the chain rule."""
-        return times(self.original_gradient(self.theta(z)), self.axes)
+    def unwhiten(self, inner: "Shape") -> "Shape":
+        """Map a whole shape from whitened coordinates to the original ones."""
+        outer = self.axes if inner.axes.ndim == 1 else self.matrix
+        return Shape(self.place(inner.centre), times(outer, inner.axes))
 
-    @np.errstate(all="ignore")
-    def state_at(self, z: Array) -> State:
-        """Return the state of chains at z."""
-        return State(z, self.log_density(z), self.gradient(z))
 
-    def reshaped(self, change: Array, state: State) -> tuple["Whitened", State]:
-        """Multiply the axes by `change`, and express the chains in the new ones."""
-        middle = state.position[0]
-        gaps = state.position - middle
-        if change.ndim == 1:
-            axes, position = self.axes * change, gaps / change
-        else:
-            old = np.diag(self.axes) if self.axes.ndim == 1 else self.axes
-            axes, position = old @ change, np.linalg.solve(change, gaps.T).T
-        target = Whitened(
-            self.original_log_density, self.original_gradient, self.theta(middle), axes
-        )
-        return target, State(position, state.log_density, times(state.slope, change))
+def whitened(
+    log_density: LogDensity, gradient: Gradient, shape: Shape
+) -> tuple[LogDensity, Gradient]:
+    """Rewrite a target as a function of z. The Jacobian is a constant, and left out."""
+    return (
+        lambda z: log_density(shape.place(z)),
+        lambda z: times(gradient(shape.place(z)), shape.axes),  # the chain rule
+    )
 
 
 def times(rows: Array, matrix: Array) -> Array:
@@ -100,3 +121,27 @@ def balance(variance: Array | float, slope_variance: Array, reach: float) -> Arr
     # Between walls the gradient may be constant, and then only the draws can tell.
     width = np.fmin(width, reach * np.sqrt(variance))
     return np.where(width > 0, width, 0.1)  # chains that never moved need less
+
+
+def fit_to_draws(
+    shape: Shape, draws: Array, weights: Array, correlation_time: float = 1
+) -> Shape:
+    """Resize a shape along the directions in which draws clearly disagree with it.
+
+    It needs no gradients. `draws` has one a row, and `weights` sums to 1.
+    """
+    z = shape.whiten(draws)
+    variances, rotation = np.linalg.eigh(z.T @ (weights[:, None] * z))
+    sds = np.sqrt(np.maximum(variances, 1e-4))
+    # Correlated draws are noisier. They also understate the spread, so a shape that
+    # looks too wide needs stronger evidence than one that looks too narrow.
+    noise = sampling_noise(len(sds), weights)
+    lowest = 1 - 1.5 * noise * correlation_time**0.5
+    highest = 1 + 1.2 * noise * min(correlation_time, 3) ** 0.5
+    sds[(lowest < sds) & (sds < highest)] = 1
+    return Shape(shape.centre, shape.matrix @ rotation * sds)
+
+
+def sampling_noise(dimension: int, weights: Array) -> float:
+    """Return how far chance moves whitened sds from 1 (Marchenko and Pastur 1967)."""
+    return math.sqrt((dimension + 2) * (weights @ weights))

@@ -58,7 +58,25 @@ def test_only_a_long_run_shows_progress(delay, shown, monkeypatch, capsys):
 
 def test_a_repeated_step_reports_a_divergence_in_any_of_its_parts():
     def step(rng, count):
-        return count + 1, {"diverging": np.array([count == 0, False]), "count": count}
+        diverging = np.array([count == 0, False])
+        return count + 1, {"diverging": diverging, "n_steps": 5, "count": count}
 
     _, statistics = chains.repeated(step, 3)(None, 0)
-    assert (statistics["diverging"].tolist(), statistics["count"]) == ([True, False], 2)
+    assert statistics["diverging"].tolist() == [True, False]
+    assert (statistics["n_steps"], statistics["count"]) == (15, 2)
+
+
+@pytest.mark.parametrize("seed", [1.5, -1, "one"])
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda seed: bl.run_chains(autoregression, [0], seed=seed),
+        lambda seed: bl.sample_polya_gamma(1, 0, seed=seed),
+        lambda seed: bl.grid_posterior(lambda x: -x @ x, [(-5, 5)]).sample(seed=seed),
+        lambda seed: bl.laplace_approximation(lambda x: -x @ x, [0]).sample(seed=seed),
+        lambda seed: bl.NormalInverseGamma([0], [[1]], 3, 2).sample(seed=seed),
+    ],
+)
+def test_a_bad_seed_is_told_what_a_seed_is(draw, seed):
+    with pytest.raises(ValueError, match="seed must be a whole number"):
+        draw(seed)

@@ -8,9 +8,8 @@ from scipy import stats
 
 import bayeslab as bl
 import harness
-from bayeslab.core.contracts import batched
 from bayeslab.metropolis import State, metropolis_step, random_walk
-from bayeslab.samplers.metropolis import even_paces, scout
+from bayeslab.samplers.metropolis import bactrian_steps
 from densities import AWKWARD_NORMALS, beta, normal, normal_marginals
 
 each_target = pytest.mark.parametrize(
@@ -24,6 +23,10 @@ def assert_invariant(target, propose, density=None):
     harness.assert_invariant(step, lambda x: State(x, density(x)), target)
 
 
+def bactrian(rng, position):
+    return position + next(bactrian_steps(rng, *position.shape)), 0.0
+
+
 def drift(rng, position):
     step = rng.normal(0.3, 1, position.shape)
     return position + step, -0.6 * step.sum(axis=1)
@@ -33,7 +36,7 @@ def drift(rng, position):
 def test_steps_leave_the_target_invariant(target):
     assert_invariant(target, partial(random_walk, axes=np.eye(2)))
     assert_invariant(target, drift)
-    assert_invariant(target, lambda rng, x: (x + next(even_paces(rng, *x.shape)), 0.0))
+    assert_invariant(target, bactrian)
 
 
 @each_target
@@ -148,15 +151,6 @@ def test_bad_input_names_its_cause(log_density, keywords, cause):
         bl.sample_metropolis(log_density, **{"start": [0.5], "seed": 1, **keywords})
 
 
-def test_scouting_leaves_chains_in_the_modes_where_they_were_started():
-    two_modes = batched(lambda x: -((np.abs(x[0]) - 5) ** 2) / 2)
-    starts = np.array([[-7.0], [-4.0], [5.0], [8.0]])
-    for seed in range(20):
-        state = State(starts, two_modes(starts))
-        found, _ = scout(np.random.default_rng(seed), state, two_modes)
-        assert np.sign(found.position).ravel().tolist() == [-1, -1, 1, 1]
-
-
 def test_a_mode_that_every_chain_left_is_reported():
     def one_way(rng, x):
         return -np.abs(x) + rng.normal(0, 2, x.shape), 0
@@ -164,7 +158,7 @@ def test_a_mode_that_every_chain_left_is_reported():
     def two_modes(x):
         return -((np.abs(x[0]) - 10) ** 2) / 2
 
-    with pytest.warns(bl.ConvergenceWarning, match=r"start \[10\.\].*miss a mode"):
+    with pytest.warns(bl.ConvergenceWarning, match=r"at \[10\.\].*miss a mode"):
         bl.sample_metropolis(
             two_modes, [[-10], [-10], [10], [10]], proposal=one_way, seed=1
         )

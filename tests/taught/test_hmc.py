@@ -12,8 +12,8 @@ from bayeslab import hmc, nuts
 from bayeslab.core.chains import each_chain
 from bayeslab.samplers.warm_up import window_lengths
 from bayeslab.step_size import StepSizeTuner
-from bayeslab.whitening import Whitened, estimate_axes
-from harness import LOG_GAMMA, TARGETS, assert_invariant
+from bayeslab.whitening import Shape, estimate_axes, fit_to_draws
+from harness import LOG_GAMMA, TARGETS, assert_invariant, assert_standard_normal
 
 each_target = pytest.mark.parametrize("target", TARGETS.values(), ids=TARGETS)
 
@@ -212,11 +212,30 @@ def test_axes_of_a_normal_are_found_from_one_corner():
     assert axes @ axes.T == pytest.approx(cov, rel=0.05)
 
 
-@pytest.mark.parametrize("change", [[2.0, 0.1], [[1.0, 0.3], [-2.0, 0.5]]])
-def test_reshaping_leaves_the_chains_where_they_were(change):
-    functions = LOG_GAMMA.log_density, LOG_GAMMA.gradient
-    old = Whitened(*functions, np.array([0.5, 1]), np.array([0.3, 2]))
-    before = old.state_at(np.random.default_rng(0).normal(size=(3, 2)))
-    new, after = old.reshaped(np.array(change), before)
-    assert np.allclose(new.theta(after.position), old.theta(before.position))
-    assert np.allclose(after.slope, new.gradient(after.position))
+AXES = [np.array([2.0, 0.1]), np.array([[1.0, 0.3], [-2.0, 0.5]])]
+
+
+@pytest.mark.parametrize("axes", AXES)
+def test_a_shape_is_the_normal_that_its_points_follow(axes):
+    shape = Shape(np.array([0.5, 1]), axes)
+    points = shape.sample(20_000, seed=0)
+    assert_standard_normal(shape.whiten(points))
+    assert np.cov(points.T) == pytest.approx(shape.cov, rel=0.05, abs=0.005)
+    assert shape.marginal(1).std() == pytest.approx(shape.cov[1, 1] ** 0.5)
+
+
+@pytest.mark.parametrize("outer", AXES)
+@pytest.mark.parametrize("inner", AXES)
+def test_unwhitening_a_shape_is_placing_twice(outer, inner):
+    outer, inner = Shape(np.array([0.5, 1]), outer), Shape(np.array([3, -1]), inner)
+    z = np.random.default_rng(0).normal(size=(3, 2))
+    assert np.allclose(outer.unwhiten(inner).place(z), outer.place(inner.place(z)))
+
+
+def test_draws_change_a_shape_only_beyond_their_noise():
+    right = Shape(np.zeros(20), np.ones(20))
+    draws, weights = right.sample(200, seed=0), np.full(200, 1 / 200)
+    assert np.allclose(fit_to_draws(right, draws, weights).cov, right.cov)
+    draws[:, 0] *= 10
+    fitted = fit_to_draws(right, draws, weights)
+    assert fitted.sd == pytest.approx([10] + 19 * [1], rel=0.2, abs=1)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from tqdm.auto import tqdm
 
-from bayeslab.core.contracts import as_points, require_count
+from bayeslab.core.contracts import as_generator, as_points, require_count
 from bayeslab.core.diagnostics import convergence_problem
 from bayeslab.core.types import Array, Seed
 from bayeslab.core.warnings import ConvergenceWarning, warn
@@ -26,7 +26,10 @@ type Step[S] = Callable[[np.random.Generator, S], tuple[S, Statistics]]
 
 PROGRESS_DELAY = 2.0
 """Seconds before a progress bar appears."""
-MAX_STORED_NUMBERS = 10**9
+MAX_STORED_NUMBERS = 5 * 10**7
+"""A run of this size, with its warm-up and diagnostics, fits in 4 GB."""
+NUMBERS_BESIDE_A_DRAW = 10
+"""The room that a draw's statistics take."""
 
 
 class Trace(NamedTuple):
@@ -47,7 +50,7 @@ class Runner:
         self.draws = require_count("draws", draws, 1)
         self.warmup = require_count("warmup", warmup, 0)
         self.chains = require_count("chains", chains, 1)
-        self.rng = np.random.default_rng(seed)
+        self.rng = as_generator(seed)
         self.bar = tqdm(
             total=self.warmup + self.draws,
             desc="Sampling",
@@ -128,15 +131,19 @@ def each_chain[S](step: Step[S]) -> Step[list[S]]:
 
 
 def repeated[S](step: Step[S], times: int) -> Step[S]:
-    """Make one step out of several, with the last's statistics and any divergence."""
+    """Make one step out of several, with the last one's statistics.
+
+    A divergence in any of them is kept, and their leapfrog steps are added up.
+    """
 
     def step_repeatedly(rng: np.random.Generator, state: S) -> tuple[S, Statistics]:
-        diverged = False
+        diverged, leapfrogs = False, 0
         for _ in range(times):
             state, statistics = step(rng, state)
             if "diverging" in statistics:
                 diverged = diverged | statistics["diverging"]
-                statistics = {**statistics, "diverging": diverged}
+                leapfrogs += statistics["n_steps"]
+                statistics = {**statistics, "diverging": diverged, "n_steps": leapfrogs}
         return state, statistics
 
     return step if times == 1 else step_repeatedly
@@ -202,10 +209,12 @@ def as_groups(
 def empty_trace(shape: tuple[int, ...], steps: int) -> Trace:
     """Make room for `steps` positions of this shape, unless that is too much."""
     chains, dimension = shape
-    if chains * steps * dimension > MAX_STORED_NUMBERS:
+    most = MAX_STORED_NUMBERS // (chains * (dimension + NUMBERS_BESIDE_A_DRAW))
+    if steps > most:
         raise ValueError(
-            f"{chains} chains of {steps:,} draws in {dimension:,} dimension(s) are "
-            f"past the limit of {MAX_STORED_NUMBERS:,} numbers. Take fewer draws."
+            f"{chains} chains in {dimension:,} dimension(s) have room for {most:,} "
+            f"draws or warm-up steps each, not {steps:,}. Take fewer draws, or "
+            "fewer chains."
         )
     return Trace(np.empty((chains, steps, dimension)), {})
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayeslab.core.types import Array, BatchDensity, LogDensity
+from bayeslab.core.types import Array, BatchDensity, LogDensity, Seed
 
 NAN_ADVICE = (
     "Return -np.inf outside the support, and look for the log of a negative number, "
@@ -124,6 +124,17 @@ def as_bounds(bounds: ArrayLike) -> tuple[Array, Array]:
     if not (low < high).all():
         raise ValueError(f"In bounds, each low must be below its high: {bounds!r}.")
     return low, high
+
+
+def as_generator(seed: Seed) -> np.random.Generator:
+    """Return the generator that a seed stands for, or say what a seed may be."""
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise ValueError(
+            "seed must be a whole number of at least 0, such as 1, a NumPy generator "
+            f"or None, not {seed!r}."
+        ) from None
 
 
 def require_count(name: str, value: Any, least: int) -> int:

@@ -13,7 +13,7 @@ from bayeslab.core.chains import Runner, Trace, empty_trace
 from bayeslab.core.types import Array
 from bayeslab.regression.fast.likelihood import slices
 from bayeslab.regression.model import Model
-from bayeslab.regression.shape import Shape
+from bayeslab.whitening import Shape
 
 MAX_STICKING = 2.5
 """The autocorrelation time allowed in the stickiest tenth of the posterior."""
@@ -133,8 +133,8 @@ def stride_for_tails(model: Model, proposal: StudentT) -> float:
     Walk out along each parameter, the others following as their correlations suggest.
     Wherever mass remains, the weight must stay within ten draws' worth of proposals.
     """
-    centre, axes = proposal.shape
-    directions = (axes / np.linalg.norm(axes, axis=1, keepdims=True)) @ axes.T
+    centre = proposal.shape.centre
+    directions = proposal.shape.cov / proposal.shape.sd[:, None]
     top = model.log_posterior(centre[None])
     # A proposal that goes far along one direction has its usual spread in the rest.
     usual = np.array(model.dimension - 1.0)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from bayeslab.core.types import Array
 from bayeslab.curvature import Quadratic, diagonalise
 from bayeslab.laplace import LaplaceApproximation, find_mode
-from bayeslab.regression.families import Family, NegativeBinomial
+from bayeslab.regression.families import Binomial, Family, NegativeBinomial
 from bayeslab.regression.fast.likelihood import TILE, Likelihood, slices
 
 
@@ -24,6 +24,13 @@ class Model:
     def __init__(
         self, X: Array, family: Family, prior_mean: ArrayLike, prior_sd: ArrayLike
     ) -> None:
+        if type(family) not in (Binomial, NegativeBinomial):
+            # The samplers rely on these two's algebra, and would ignore an override.
+            raise ValueError(
+                "family must be a Binomial or a NegativeBinomial, and not a subclass, "
+                f"but is a {type(family).__name__}. Write any other model in PyMC, or "
+                "pass its log density to sample_nuts."
+            )
         self.X, self.family = np.asarray(X, dtype=float), family
         self.terms = self.X.shape[1]
         self.dimension = self.terms + family.infers_r

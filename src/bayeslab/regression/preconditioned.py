@@ -2,7 +2,6 @@
 
 import math
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +10,10 @@ from bayeslab.core.types import Array, BatchDensity, Gradient
 from bayeslab.hmc import State, hmc_step
 from bayeslab.regression.fast.force import force_on
 from bayeslab.regression.model import Model
-from bayeslab.regression.shape import Shape, lag_correlations, refit
+from bayeslab.regression.shape import lag_correlations, refit
+from bayeslab.samplers.warm_up import Kernel, Window, take_draws, warm_up
 from bayeslab.step_size import StepSizeTuner
+from bayeslab.whitening import Shape
 
 QUARTER_TURN = math.pi / 2
 """The length of path that takes a standard normal to an independent point."""
@@ -24,18 +25,6 @@ MAX_LEAPFROGS = 200
 MAX_LEAPFROGS_A_DRAW = 650
 LOG_R_STRETCH = 1.5
 """The spread of beta depends on r, which holds log r back. Longer paths make up."""
-
-
-class Tuning(NamedTuple):
-    """What warm-up settled on."""
-
-    shape: Shape
-    leapfrogs: int
-    stride: int
-
-    def with_stride(self, stride: int) -> "Tuning":
-        """Take this many steps a draw, or as many as the limit on work allows."""
-        return self._replace(stride=min(stride, MAX_LEAPFROGS_A_DRAW // self.leapfrogs))
 
 
 def quarter_turn(
@@ -72,69 +61,80 @@ def whitened(model: Model, shape: Shape) -> tuple[BatchDensity, Gradient]:
     return log_density, force_on(model, shape)
 
 
-def warm_up(
-    runner: Runner, model: Model, shape: Shape, positions: Array, acceptance: float
-) -> tuple[Tuning, Array]:
-    """Learn the shape, the leapfrogs in a step and the steps in a draw."""
-    angle = QUARTER_TURN / 3
-    for steps in WINDOWS:
-        # A lone chain needs as many draws to learn from as four have.
-        length = steps * math.ceil(4 / runner.chains)
-        tuner = StepSizeTuner(angle, acceptance)
-        draws = _tune(runner, model, shape, positions, tuner, length)
-        angle = max(min(tuner.settled, QUARTER_TURN), QUARTER_TURN / MAX_LEAPFROGS)
-        positions, correlations = draws[:, -1], lag_correlations(draws)
-        slowest = max(correlations.max(), MAX_CORRELATION)
-        stride = math.ceil(math.log(MAX_CORRELATION) / math.log(slowest))
-        if steps == WINDOWS[-1] or (stride == 1 and steps > WINDOWS[0]):
-            break
-        time = np.median((1 + correlations) / (1 - correlations))
-        shape = refit(runner.rng, model, shape, draws[:, length // 5 :], None, time)
-        if model.family.infers_r:
-            shape = shape.stretched(-1, LOG_R_STRETCH)
-    # A spare leapfrog costs little beside the rest of a step, and saves rejections.
-    return Tuning(shape, _leapfrogs(angle) + 1, 1).with_stride(stride), positions
+class QuarterTurnKernel(Kernel):
+    """Quarter turns, in a shape learnt from the model's curvature.
+
+    The step size is the angle of one leapfrog. A draw is `stride` steps, which is at
+    least `least_stride` if the limit on work allows.
+    """
+
+    def __init__(self, model: Model, least_stride: int = 1) -> None:
+        self.model, self.least_stride = model, least_stride
+        self.whiten = partial(whitened, model)
+        self.tuner = StepSizeTuner(QUARTER_TURN / 3)
+        self.correlations = np.empty(0)
+
+    def step(self, rng: np.random.Generator, state: State) -> tuple[State, Statistics]:
+        """Take one step in warm-up, and a whole draw's steps afterwards."""
+        # The tuner tries tiny angles in passing, which would cost most of warm-up.
+        angle = max(self.step_size, self.tuner.settled / 1.5)
+        self.leapfrogs = min(math.ceil(QUARTER_TURN / angle), MAX_LEAPFROGS)
+        # A spare leapfrog costs little beside the rest of a step, and saves rejections.
+        self.leapfrogs += self.frozen
+        step = partial(
+            quarter_turn,
+            log_density=self.log_density,
+            gradient=self.gradient,
+            leapfrogs=self.leapfrogs,
+        )
+        return repeated(step, self.stride if self.frozen else 1)(rng, state)
+
+    @property
+    def stride(self) -> int:
+        """The steps between kept draws."""
+        wanted = max(self.least_stride, self.needed_stride)
+        return min(wanted, MAX_LEAPFROGS_A_DRAW // self.leapfrogs)
+
+    def first_step_size(self, rng: np.random.Generator, state: State) -> float:
+        """Carry on from the last window, since the shape changes little."""
+        return max(min(self.tuner.settled, QUARTER_TURN), QUARTER_TURN / MAX_LEAPFROGS)
+
+    def review(self, window: Window) -> bool:
+        """Find the steps that a draw needs. One is enough, once a refit is done."""
+        is_first = self.correlations.size == 0
+        self.correlations = lag_correlations(self.shape.place(window.positions))
+        slowest = max(self.correlations.max(), MAX_CORRELATION)
+        self.needed_stride = math.ceil(math.log(MAX_CORRELATION) / math.log(slowest))
+        return self.needed_stride == 1 and not is_first
+
+    def reshape(self, rng: np.random.Generator, state: State, window: Window) -> State:
+        """Refit the shape to all but the first fifth of the window."""
+        draws = self.shape.place(window.positions)
+        settled = draws[:, draws.shape[1] // 5 :]
+        time = np.median((1 + self.correlations) / (1 - self.correlations))
+        shape = refit(rng, self.model, self.shape, settled, None, time)
+        if self.model.family.infers_r:
+            shape = stretch_last(shape, LOG_R_STRETCH)
+        return self.start(shape, draws[:, -1])
 
 
 def sample_by_hmc(
-    runner: Runner, model: Model, tuning: Tuning, positions: Array
-) -> Trace:
-    """Take the draws, with everything frozen."""
-    state, target = _start(model, tuning.shape, positions)
-    step = repeated(partial(target, leapfrogs=tuning.leapfrogs), tuning.stride)
-    _, trace = runner.advance(step, state, runner.draws)
-    return Trace(tuning.shape.place(trace.positions), trace.statistics)
-
-
-def _start(model: Model, shape: Shape, positions: Array) -> tuple[State, partial]:
-    log_density, gradient = whitened(model, shape)
-    z = shape.whiten(positions)
-    step = partial(quarter_turn, log_density=log_density, gradient=gradient)
-    return State(z, log_density(z), gradient(z)), step
-
-
-def _tune(
     runner: Runner,
-    model: Model,
+    kernel: QuarterTurnKernel,
     shape: Shape,
-    positions: Array,
-    tuner: StepSizeTuner,
-    steps: int,
-) -> Array:
-    """Return one window of draws, in which `tuner` learns the angle of a leapfrog."""
-    state, step = _start(model, shape, positions)
-
-    def tuning_step(rng: np.random.Generator, state: State) -> tuple[State, Statistics]:
-        # The tuner tries tiny angles in passing, which would cost most of warm-up.
-        angle = max(tuner.step_size, tuner.settled / 1.5)
-        state, statistics = step(rng, state, leapfrogs=_leapfrogs(angle))
-        tuner.update(statistics["acceptance_rate"].mean())
-        return state, {}
-
-    runner.bar.total += steps
-    _, trace = runner.advance(tuning_step, state, steps)
-    return shape.place(trace.positions)
+    starts: Array,
+    target_accept: float,
+) -> Trace:
+    """Warm up from a first shape, then take the draws."""
+    # A lone chain needs as many draws to learn from as four have.
+    windows = [steps * math.ceil(4 / runner.chains) for steps in WINDOWS]
+    runner.bar.total += sum(windows)
+    state = warm_up(runner, kernel, kernel.start(shape, starts), windows, target_accept)
+    return take_draws(runner, kernel, state)
 
 
-def _leapfrogs(angle: float) -> int:
-    return min(math.ceil(QUARTER_TURN / angle), MAX_LEAPFROGS)
+def stretch_last(shape: Shape, factor: float) -> Shape:
+    """Widen the last coordinate, leaving the others as they were given its value."""
+    unit = shape.axes[-1] / shape.sd[-1]
+    extra = (factor - 1) * np.outer(shape.axes @ unit, unit)
+    return Shape(shape.centre, shape.axes + extra)

@@ -1,41 +1,16 @@
-"""A normal distribution fitted to the posterior, for a sampler to take its shape from.
+"""Refitting a regression's shape, which starts as the Laplace approximation.
 
-It starts as the Laplace approximation and is refitted to pilot draws. A poor fit makes
-a sampler slow, never wrong.
+A poor fit makes a sampler slow, never wrong.
 """
-
-import math
-from typing import NamedTuple
 
 import numpy as np
 
 from bayeslab.core.types import Array
 from bayeslab.regression.model import Model
+from bayeslab.whitening import Shape, fit_to_draws, sampling_noise
 
 CURVATURE_POINTS = 64
 """At how many of the draws the derivatives are averaged."""
-
-
-class Shape(NamedTuple):
-    """N(centre, axes @ axes.T)."""
-
-    centre: Array
-    axes: Array
-
-    def place(self, z: Array) -> Array:
-        """Map whitened coordinates, one point a row, to positions."""
-        return self.centre + z.dot(self.axes.T)
-
-    def whiten(self, positions: Array) -> Array:
-        """Map positions to the coordinates in which this is a standard normal."""
-        return np.linalg.solve(self.axes, (positions - self.centre).T).T
-
-    def stretched(self, coordinate: int, factor: float) -> "Shape":
-        """Widen one coordinate, leaving the others as they were given its value."""
-        unit = self.axes[coordinate] / np.linalg.norm(self.axes[coordinate])
-        return self._replace(
-            axes=self.axes + (factor - 1) * np.outer(self.axes @ unit, unit)
-        )
 
 
 def refit(
@@ -57,21 +32,11 @@ def refit(
     points = draws[rng.choice(len(draws), CURVATURE_POINTS, p=weights)]
     quadratic = model.expand(points, shape.axes)
     fitted = Shape(weights @ draws, quadratic.axes)
-    z = fitted.whiten(draws)
-    variances, rotation = np.linalg.eigh(z.T @ (weights[:, None] * z))
-
-    # Chance alone spreads sample sds over 1 +- noise (Marchenko and Pastur 1967).
-    noise = math.sqrt((model.dimension + 2) * (weights @ weights))
-    # Correlated draws are noisier. They also understate the spread, so a shape that
-    # looks too wide needs stronger evidence than one that looks too narrow.
-    lowest = 1 - 1.5 * noise * correlation_time**0.5
-    highest = 1 + 1.2 * noise * min(correlation_time, 3) ** 0.5
-    sds = np.sqrt(np.maximum(variances, 1e-4))
-    sds[(lowest < sds) & (sds < highest)] = 1
-    fitted = Shape(fitted.centre, quadratic.axes @ rotation * sds)
+    fitted = fit_to_draws(fitted, draws, weights, correlation_time)
 
     # A Newton step from the points finds a nearly normal posterior's mean precisely.
     newton = points.mean(axis=0) + quadratic.axes @ quadratic.slopes
+    noise = sampling_noise(model.dimension, weights)
     agrees = np.linalg.norm(fitted.whiten(newton)) < 1.3 * noise
     return Shape(newton, fitted.axes) if agrees else fitted
 

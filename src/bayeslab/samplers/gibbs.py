@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from bayeslab.core.chains import (
     Runner,
@@ -68,10 +69,9 @@ def sample_gibbs(
         starts = _starts(start, runner.chains, conditionals)
         shapes = {name: np.shape(value) for name, value in starts[0].items()}
         checked = {
-            name: partial(_checked_draw, name, draw, shapes)
+            name: partial(_checked_draw, name, _without_truncation(name, draw), shapes)
             for name, draw in conditionals.items()
         }
-        starts = [_with_floats(each, checked) for each in starts]
 
         def step(rng: np.random.Generator, state: State) -> tuple[State, Statistics]:
             values, statistics = gibbs_sweep(rng, state.values, checked)
@@ -134,17 +134,33 @@ def _starts(start: Any, chains: int, conditionals: Mapping[str, Any]) -> list[Va
     ]
 
 
-def _with_floats(start: Values, conditionals: Mapping[str, Conditional]) -> Values:
-    """Make [0, 0] floats, lest an update in place be truncated, unless it is labels."""
-    start = dict(start)
-    for name, value in start.items():
-        if np.ndim(value) and value.dtype.kind in "iu":
-            trial = deepcopy(start) | {name: value.astype(float)}
-            with suppress(IndexError, TypeError):  # floats cannot serve as an index
-                drawn, _ = gibbs_sweep(np.random.default_rng(0), trial, conditionals)
-                if (drawn[name] % 1).any():
-                    start[name] = value.astype(float)
-    return start
+def _without_truncation(name: str, draw: Conditional) -> Conditional:
+    """Hand a conditional its own integers as floats: it may update them in place.
+
+    Labels and counts stay integers, for as long as the draws are whole numbers.
+    """
+    own_type: DTypeLike | None = None
+
+    def draw_in_floats(rng: np.random.Generator, state: Values) -> Any:
+        nonlocal own_type
+        old = state.get(name)
+        if not (isinstance(old, np.ndarray) and old.dtype.kind in "iu"):
+            return draw(rng, state)
+        before = rng.bit_generator.state
+        try:
+            new = draw(rng, state | {name: old.astype(float)})
+        except Exception:  # it needs integers, as an index does, or will fail again
+            rng.bit_generator.state = before
+            return draw(rng, state)
+        if getattr(new, "dtype", None) != np.float64 or (new % 1).any():
+            return new
+        if own_type is None:  # are these floats its choice, or only ours?
+            own_type = float
+            with suppress(TypeError):
+                own_type = np.asarray(draw(deepcopy(rng), deepcopy(state))).dtype
+        return new.astype(own_type)
+
+    return draw_in_floats
 
 
 def _checked_draw(

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from bayeslab.core.contracts import as_points, batched, score_start
 from bayeslab.core.types import Array, Gradient, LogDensity
-from bayeslab.curvature import MAX_DOUBLINGS, Score
+from bayeslab.curvature import MAX_DOUBLINGS, Score, size_step
 
 TOLERANCE = 1e-4
 """The error allowed in a slope: this part of the slope, and of one over the width."""
@@ -92,20 +92,13 @@ def _never_failing(
 @np.errstate(all="ignore")
 def widths(score: Score, point: Array) -> Array:
     """Find how far each coordinate must move for the log density to bend by about 1."""
-    centre = score(point.copy())
-    enough = max(1, 1e-12 * abs(centre))  # well above rounding error
+    bend = max(1, 1e-12 * abs(score(point.copy())))  # well above rounding error
     found = np.ones(len(point))
     for axis in range(len(point)):
-        step = np.zeros(len(point))
-        step[axis] = 1
-        wide = was_wide = None
-        for _ in range(MAX_DOUBLINGS):
-            bend = score(point + step) - 2 * centre + score(point - step)
-            was_wide, wide = wide, not abs(bend) <= enough
-            if was_wide == (not wide):
-                found[axis] = step[axis] / (2 if wide else 1)
-                break
-            step[axis] *= 0.5 if wide else 2
+        unit = np.eye(1, len(point), axis)[0]
+        step, _ = size_step(lambda x: score(x.copy()), point, unit, bend, bend)
+        if abs(math.log2(step[axis])) < MAX_DOUBLINGS:  # or else the search gave up
+            found[axis] = step[axis]
     # A start on the very edge of the support says nothing of the width.
     return np.where(found > 8 * np.spacing(np.abs(point)), found, np.abs(point) / 100)
 
@@ -161,9 +154,9 @@ def _rival_slope(
             slopes.append(slope)
             noise.append(1e-15 * abs(high) / run)
     # Kinks, walls and rounding scatter the differences, and then they prove nothing.
-    doubts = [np.ptp(slopes[i : i + 3]) + noise[i + 2] for i in range(len(slopes) - 2)]
-    if not doubts:
+    spread = [np.ptp(slopes[i : i + 3]) + noise[i + 2] for i in range(len(slopes) - 2)]
+    if not spread:
         return None
-    best = slopes[int(np.argmin(doubts)) + 1]
+    best = slopes[int(np.argmin(spread)) + 1]
     # Put this way round, a NaN claim is contradicted too.
-    return None if abs(best - claimed) <= 100 * min(doubts) else best
+    return None if abs(best - claimed) <= 100 * min(spread) else best

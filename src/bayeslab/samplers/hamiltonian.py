@@ -8,26 +8,33 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bayeslab import metropolis
 from bayeslab.core.chains import (
     Runner,
-    Statistics,
     Trace,
     coordinate_labels,
     report,
 )
-from bayeslab.core.contracts import as_points, require_count, require_probability
+from bayeslab.core.contracts import (
+    as_points,
+    batched,
+    require_count,
+    require_probability,
+)
 from bayeslab.core.types import Array, Gradient, LogDensity, Seed
 from bayeslab.core.warnings import ConvergenceWarning, warn
-from bayeslab.hmc import State
-from bayeslab.samplers.gradients import compare_near, guarded
-from bayeslab.samplers.kernels import HmcKernel, fixed_kernel, nuts_kernel
-from bayeslab.samplers.warm_up import Kernel, Tuning, set_out, warm_up
-from bayeslab.whitening import Whitened
+from bayeslab.samplers.gradients import compare_near, guarded, widths
+from bayeslab.samplers.kernels import FixedKernel, HmcKernel, NutsKernel
+from bayeslab.samplers.scouting import are_spread, scout, warn_if_abandoned
+from bayeslab.samplers.warm_up import Kernel, take_draws, warm_up, window_lengths
+from bayeslab.whitening import Shape, whitened
 
 if TYPE_CHECKING:
     from xarray import DataTree
 
 MAX_DEPTH = 15
+MAX_SCOUTED_DIMENSION = 50
+"""Scouting moves one coordinate at a time. With more, only spread starts repay it."""
 ADVICE = (
     "Take more draws and a longer warmup. If that fails, look at az.plot_trace for "
     "several modes, and put bounded or skewed parameters on a log or logit scale."
@@ -68,11 +75,11 @@ def sample_nuts(
     depth = require_count("max_tree_depth", max_tree_depth, 1)
     if depth > MAX_DEPTH:
         raise ValueError(f"max_tree_depth must be at most {MAX_DEPTH}, not {depth}.")
+    kernel = NutsKernel(depth)
     with Runner(draws, warmup, chains, seed, progress) as runner:
         points = as_points(start, runner.chains)
         labels = coordinate_labels(names, points.shape[1])
         functions = guarded(log_density, gradient, points, vectorized)
-        kernel = partial(nuts_kernel, max_depth=depth)
         trace = _sample(
             runner, kernel, *functions, points, target_accept, trust_gradient
         )
@@ -118,14 +125,14 @@ def sample_hmc(
     if step_size is not None and not 0 < step_size < math.inf:
         raise ValueError(f"step_size must be a positive number, not {step_size}.")
     kernel: Kernel = HmcKernel()
-    if steps is not None:
-        kernel = partial(fixed_kernel, steps=require_count("steps", steps, 1))
+    if step_size is not None:
+        kernel = FixedKernel(step_size, require_count("steps", steps, 1))
     with Runner(draws, warmup, chains, seed, progress) as runner:
         points = as_points(start, runner.chains)
         labels = coordinate_labels(names, points.shape[1])
         functions = guarded(log_density, gradient, points, vectorized)
         trace = _sample(
-            runner, kernel, *functions, points, target_accept, trust_gradient, step_size
+            runner, kernel, *functions, points, target_accept, trust_gradient
         )
     return _report(trace, labels)
 
@@ -138,35 +145,30 @@ def _sample(
     points: Array,
     target_accept: float,
     trust_gradient: bool,
-    step_size: float | None = None,
 ) -> Trace:
     require_probability("target_accept", target_accept)
     if not trust_gradient:
         compare_near(log_density, gradient, points[0])
-    if step_size is None:
-        target, state = set_out(runner, log_density, gradient, points)
+    kernel.whiten = partial(whitened, log_density, gradient)
+    evaluate, dimension = batched(log_density, vectorized=True), points.shape[1]
+    if isinstance(kernel, FixedKernel):
+        state = kernel.start(Shape(np.zeros(dimension), np.ones(dimension)), points)
+        state, _ = runner.advance(kernel.step, state, runner.warmup)
     else:
-        dimension = points.shape[1]
-        target = Whitened(
-            log_density, gradient, np.zeros(dimension), np.ones(dimension)
-        )
-        state = target.state_at(points)
-    tuning = Tuning(target, step_size or 1.0)
-
-    def step(rng: np.random.Generator, state: State) -> tuple[State, Statistics]:
-        state, statistics = kernel(rng, state, tuning)
-        return state, {"step_size": tuning.step_size, **statistics}
-
-    if step_size is None:
-        state = warm_up(runner, kernel, state, tuning, target_accept)
-    else:
-        state, _ = runner.advance(step, state, runner.warmup)
+        found = metropolis.State(points, log_density(points.copy()))
+        if runner.warmup and (dimension <= MAX_SCOUTED_DIMENSION or are_spread(points)):
+            found, _ = scout(runner.rng, found, evaluate)
+        best = found.position[found.log_density.argmax()]
+        state = kernel.start(Shape(best, widths(log_density, best)), found.position)
+        windows = window_lengths(runner.warmup)
+        state = warm_up(runner, kernel, state, windows, target_accept)
+        points = np.vstack([points, found.position])
     if not trust_gradient:
         # At a far start the likelihood's steep slope hides a missing prior or Jacobian.
-        arrived = tuning.target.theta(state.position[0])
-        compare_near(log_density, gradient, arrived)
-    _, trace = runner.advance(step, state, runner.draws)
-    return Trace(tuning.target.theta(trace.positions), trace.statistics)
+        compare_near(log_density, gradient, kernel.shape.place(state.position[0]))
+    trace = take_draws(runner, kernel, state)
+    warn_if_abandoned(points, trace, evaluate)
+    return trace
 
 
 def _report(trace: Trace, labels: Sequence[object]) -> "DataTree":

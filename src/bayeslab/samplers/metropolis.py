@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,6 @@ from bayeslab.core.chains import (
     Runner,
     Statistics,
     Step,
-    Trace,
     coordinate_labels,
     repeated,
     report,
@@ -20,21 +20,23 @@ from bayeslab.core.chains import (
 from bayeslab.core.contracts import (
     as_points,
     batched,
-    forgiving,
     require_count,
     score_start,
 )
-from bayeslab.core.diagnostics import MIN_ESS, far_downhill, refuse_runaway
+from bayeslab.core.diagnostics import far_downhill, refuse_runaway
 from bayeslab.core.types import Array, BatchDensity, LogDensity, Seed
-from bayeslab.core.warnings import ConvergenceWarning, warn
-from bayeslab.laplace import laplace_approximation
+from bayeslab.laplace import LaplaceApproximation, laplace_approximation
 from bayeslab.metropolis import Proposal, State, metropolis_step, random_walk
+from bayeslab.samplers.scouting import scout, warn_if_abandoned
+from bayeslab.whitening import Shape, fit_to_draws
 
 if TYPE_CHECKING:
     from xarray import DataTree
 
 WINDOWS = (0, 0.05, 0.1, 0.2, 0.3, 0.5, 0.9, 1)
 """Where warm-up pauses to reshape the proposal, as fractions of its length."""
+NEGLIGIBLE_MASS = 1e-12
+"""A mode with less, beside the best one's, is not worth a chain."""
 ADVICE = (
     "Take more draws and a longer warmup, and leave the proposal to tune itself. If "
     "that fails, look at az.plot_trace for several modes, and put skewed parameters on "
@@ -76,7 +78,7 @@ def sample_metropolis(
     with Runner(draws, warmup, chains, seed, progress) as runner:
         points = as_points(start, runner.chains)
         labels = coordinate_labels(names, points.shape[1])
-        first = state = State(points, score_start(evaluate, points))
+        state = State(points, score_start(evaluate, points))
         fixed = _fixed_proposal(proposal_sd, proposal, len(labels))
         if steps_per_draw is None:
             steps_per_draw = 1 if fixed else len(labels) + 2
@@ -85,47 +87,72 @@ def sample_metropolis(
             step = _kernel(evaluate, fixed, stride)
             state, _ = runner.advance(step, state, runner.warmup)
         else:
-            state, tuned = tune_random_walk(runner, state, evaluate, stride)
+            state, axes = first_guess(runner.rng, state, evaluate)
+            points = np.vstack([points, state.position])
+            state, tuned = tune_random_walk(runner, state, axes, evaluate, stride)
             step = _kernel(evaluate, tuned, stride)
         _, trace = runner.advance(step, state, runner.draws)
-    _warn_if_abandoned(first, trace)
+    warn_if_abandoned(points, trace, evaluate)
     return report(trace, labels, ADVICE)
 
 
+def first_guess(
+    rng: np.random.Generator, state: State, log_density: BatchDensity
+) -> tuple[State, Array]:
+    """Scout for the mass, then take its axes from Laplace if it has a peak."""
+
+    def peak_above(point: Array) -> LaplaceApproximation | None:
+        with suppress(ValueError):
+            return laplace_approximation(log_density, point, vectorized=True)
+        return None
+
+    (position, heights), widths = scout(rng, state, log_density)
+    if (peak := peak_above(position[heights.argmax()])) is None:
+        return State(position, heights), np.diag(widths)
+    # A chain still far downhill skips the climb to its own peak, if that holds mass.
+    for chain in np.flatnonzero(far_downhill(heights, peak.log_peak, len(widths))):
+        own = peak_above(position[chain]) or peak
+        is_slight = own.log_evidence < peak.log_evidence + math.log(NEGLIGIBLE_MASS)
+        position[chain] = peak.mode if is_slight else own.mode
+    return State(position, log_density(position)), peak.axes
+
+
 def tune_random_walk(
-    runner: Runner, state: State, log_density: BatchDensity, stride: int
+    runner: Runner, state: State, axes: Array, log_density: BatchDensity, stride: int
 ) -> tuple[State, Proposal]:
-    """Find the posterior, and learn a step with its shape and a good length."""
-    state, shape = first_guess(runner.rng, state, log_density)
-    dimension = len(shape)
-    paces = even_paces(runner.rng, *state.position.shape)
+    """Learn a step with the posterior's shape and a good length."""
+    dimension = len(axes)
+    unit_steps = bactrian_steps(runner.rng, runner.chains, dimension)
     # Near the best for a normal target, from one dimension to many.
-    best_length = length = 2.38 / math.sqrt(dimension)
-    target = 0.234 + 0.066 / dimension
-    gain, axes = 0.2, length * shape
+    length, target = 2.38 / math.sqrt(dimension), 0.234 + 0.066 / dimension
+    correlation_time = 3 * (dimension + 2) / stride
+    gain, step_axes = 0.2, length * axes
 
     def propose(rng: np.random.Generator, position: Array) -> tuple[Array, float]:
-        return position + next(paces).dot(axes.T), 0.0
+        return position + next(unit_steps).dot(step_axes.T), 0.0
 
     def tuning_step(rng: np.random.Generator, state: State) -> tuple[State, Statistics]:
-        nonlocal length, axes
+        nonlocal step_axes
         state, statistics = metropolis_step(rng, state, log_density, propose)
         rate = np.count_nonzero(statistics["accepted"]) / runner.chains
-        length *= math.exp(gain * (rate - target))
-        axes = length * shape
+        step_axes = step_axes * math.exp(gain * (rate - target))
         return state, statistics
 
     *windows, last = np.diff(np.round(np.multiply(WINDOWS, runner.warmup))).astype(int)
-    for steps in windows:
-        state, trace = runner.advance(repeated(tuning_step, stride), state, steps)
-        shape, length = reshape(axes / best_length, trace.positions), best_length
-        axes = length * shape
+    for steps in filter(None, windows):
+        state, (draws, _) = runner.advance(repeated(tuning_step, stride), state, steps)
+        refuse_runaway(np.abs(step_axes).max())
+        # Each chain has its own centre: the gap between modes is no guide to either.
+        gaps = (draws - draws.mean(axis=1, keepdims=True)).reshape(-1, dimension)
+        shape = Shape(np.zeros(dimension), step_axes / length)
+        weights = np.full(len(gaps), 1 / len(gaps))
+        step_axes = length * fit_to_draws(shape, gaps, weights, correlation_time).axes
     gain = 0.05 / stride
     state, _ = runner.advance(repeated(tuning_step, stride), state, last)
     return state, propose
 
 
-def even_paces(
+def bactrian_steps(
     rng: np.random.Generator, chains: int, dimension: int
 ) -> Iterator[Array]:
     """Yield symmetric steps with unit covariance, all of nearly the same length.
@@ -138,88 +165,6 @@ def even_paces(
         direction, blur = rng.standard_normal((2, block, chains, dimension))
         direction /= np.sqrt(np.mean(direction**2, axis=-1, keepdims=True))
         yield from math.sqrt(0.9) * direction + math.sqrt(0.1) * blur
-
-
-def first_guess(
-    rng: np.random.Generator, state: State, log_density: BatchDensity
-) -> tuple[State, Array]:
-    """Scout for the mass, then take its shape from Laplace if it has a peak."""
-    state, lengths = scout(rng, state, log_density)
-    best = state.position[state.log_density.argmax()]
-    try:
-        peak = laplace_approximation(log_density, best, vectorized=True)
-    except ValueError:
-        return state, np.diag(lengths)
-    # Chains still far downhill skip the climb. One that found a rival mode stays
-    # there, so that R-hat can report it.
-    lost = far_downhill(state.log_density, peak.log_peak, len(best))
-    position = np.where(lost[:, None], peak.mode, state.position)
-    return State(position, log_density(position)), peak.axes
-
-
-def scout(
-    rng: np.random.Generator, state: State, log_density: BatchDensity
-) -> tuple[State, Array]:
-    """Step along one coordinate at a time, boldly resizing, until the climb ends."""
-    score, start = forgiving(log_density), state
-    lengths = np.where(state.position == 0, 1, np.abs(state.position)) / 3
-
-    def propose(rng: np.random.Generator, position: Array) -> tuple[Array, float]:
-        position = position.copy()
-        position[:, axis] += rng.normal(0, lengths[:, axis])
-        return position, 0.0
-
-    def evaluate(points: Array) -> Array:
-        return np.array([score(point) for point in points])
-
-    for _ in range(15):
-        before, moves = state.log_density, np.zeros(lengths.shape)
-        for axis in list(range(lengths.shape[1])) * 15:
-            state, statistics = metropolis_step(rng, state, evaluate, propose)
-            lengths[:, axis] *= np.where(statistics["accepted"], 3, 0.5)
-            moves[:, axis] += statistics["accepted"]
-        climbing = (state.log_density - before).max() > 5 + lengths.shape[1]
-        if not climbing and (np.abs(moves.mean(axis=0) - 6) < 3).all():
-            break
-    if np.ptp(start.position, axis=0).any():
-        # Bold steps can hop between modes, and hide what spread starts would reveal.
-        top, dimension = state.log_density.max(), lengths.shape[1]
-        lost = far_downhill(start.log_density, top, dimension)
-        position = np.where(lost[:, None], state.position, start.position)
-        state = State(position, np.where(lost, state.log_density, start.log_density))
-    return state, np.median(lengths, axis=0) / 2.38
-
-
-def reshape(shape: Array, positions: Array) -> Array:
-    """Blend a covariance root with the spread that the chains showed in a window."""
-    if positions.shape[1] < 2:
-        return shape
-    dimension = len(shape)
-    gaps = (positions - positions.mean(axis=1, keepdims=True)).reshape(-1, dimension)
-    whitened = np.linalg.solve(shape, gaps.T)
-    # The old shape counts as 20 draws a dimension: few moves make a noisy estimate.
-    weight = 20 * dimension
-    cov = (whitened @ whitened.T + weight * np.eye(dimension)) / (len(gaps) + weight)
-    refuse_runaway(np.abs(shape).max() * np.sqrt(np.trace(cov)))
-    variances, rotation = np.linalg.eigh(cov)
-    return shape @ rotation * np.sqrt(np.maximum(variances, 1e-14 * variances.max()))
-
-
-def _warn_if_abandoned(start: State, trace: Trace) -> None:
-    """Long steps tried in warm-up can carry every chain out of a mode, past R-hat."""
-    draws = trace.positions.reshape(-1, start.position.shape[1])
-    if len(draws) < MIN_ESS:  # too few to have a range, as the report will say
-        return
-    beyond = np.maximum(start.position - draws.max(0), draws.min(0) - start.position)
-    is_high = start.log_density > np.quantile(trace.statistics["lp"], 0.05)
-    left = is_high & (beyond > 2 * draws.std(0)).any(axis=1)
-    if left.any():
-        warn(
-            f"The start {start.position[left][0]} has as high a density as the draws, "
-            "but none is near it, so they may miss a mode. Look at the density between "
-            "the two, or try a proposal_sd that can cross the gap.",
-            ConvergenceWarning,
-        )
 
 
 def _kernel(log_density: BatchDensity, propose: Proposal, stride: int) -> Step[State]:

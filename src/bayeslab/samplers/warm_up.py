@@ -1,65 +1,111 @@
-"""The warm-up that HMC and NUTS share: a step size and a mass matrix (chapter 11)."""
+"""The warm-up of every Hamiltonian sampler: a step size and a shape (chapter 11)."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from bayeslab import metropolis
-from bayeslab.core.chains import Runner, Statistics
-from bayeslab.core.contracts import batched
-from bayeslab.core.diagnostics import far_downhill, refuse_runaway
+from bayeslab.core.chains import Runner, Statistics, Trace
+from bayeslab.core.diagnostics import refuse_runaway
 from bayeslab.core.types import Array, Gradient, LogDensity
 from bayeslab.hmc import State, hmc_step
-from bayeslab.samplers.gradients import widths
-from bayeslab.samplers.metropolis import scout
 from bayeslab.step_size import StepSizeTuner
-from bayeslab.whitening import Whitened, estimate_axes, times
+from bayeslab.whitening import Shape, estimate_axes, times
 
 EARLY = 0.15
 """The part of warm-up in which chains are presumed to be still finding the mass."""
 LAST = 0.15
 """The part at the end, in which only the step size is tuned."""
-LOW_BFMI = 0.6
-"""A normal target has about 1, and the centred eight schools about 0.3."""
-MAX_SCOUTED_DIMENSION = 50
-"""Scouting moves one coordinate at a time, which is too slow for more."""
 
 
-@dataclass
-class Tuning:
-    """What warm-up has learnt so far."""
+class Window(NamedTuple):
+    """A stretch of warm-up, in whitened coordinates. Each begins (chain, draw)."""
 
-    target: Whitened
-    step_size: float
-    spread: float = 1.0
-    """The widest sd of the draws, in whitened coordinates."""
-    funnel: bool = False
-    """Whether the energy mixed slowly, a sign that the scale varies with position."""
-    early: bool = False
-    finished: bool = False
+    positions: Array
+    slopes: Array
+    energies: Array
 
 
-type Kernel = Callable[[np.random.Generator, State, Tuning], tuple[State, Statistics]]
-"""A step for all chains, in the whitened coordinates of its tuning."""
+class Kernel(ABC):
+    """A step for all chains, with what warm-up has learnt for it so far.
+
+    States are in the whitened coordinates of `shape`. A kernel that knows more of its
+    target than the gradient can override how the step size and shape are learnt.
+    """
+
+    whiten: Callable[[Shape], tuple[LogDensity, Gradient]]
+    """Gives the target in the coordinates of a shape."""
+    tuner: StepSizeTuner
+    early = frozen = False
+
+    @abstractmethod
+    def step(self, rng: np.random.Generator, state: State) -> tuple[State, Statistics]:
+        """Advance every chain."""
+
+    @property
+    def step_size(self) -> float:
+        """The size on trial or, after warm-up, the one that was settled on."""
+        return self.tuner.settled if self.frozen else self.tuner.step_size
+
+    @np.errstate(all="ignore")
+    def start(self, shape: Shape, positions: Array) -> State:
+        """Adopt a shape, and return the state of chains at these positions."""
+        self.first_unit = np.abs(shape.axes).max()
+        self.shape, (self.log_density, self.gradient) = shape, self.whiten(shape)
+        z = shape.whiten(positions)
+        return State(z, self.log_density(z), self.gradient(z))
+
+    @np.errstate(all="ignore")
+    def first_step_size(self, rng: np.random.Generator, state: State) -> float:
+        """Halve the step until a single leapfrog step is likely to be accepted."""
+        for size in 0.5 ** np.arange(60):
+            _, trial = hmc_step(rng, state, self.log_density, self.gradient, size, 1)
+            if trial["acceptance_rate"].mean() > 0.6:
+                break
+        return float(size)
+
+    def review(self, window: Window) -> bool:
+        """Take note of how a window went, and say whether warm-up may end early."""
+        return False
+
+    def reshape(self, rng: np.random.Generator, state: State, window: Window) -> State:
+        """Adopt a shape that fits the window, and express the chains in it."""
+        reach = 10 if self.early else 1
+        axes = estimate_axes(window.positions, window.slopes, reach)
+        self.change = change = Shape(state.position[0], axes)
+        self.shape = self.shape.unwhiten(change)
+        self.log_density, self.gradient = self.whiten(self.shape)
+        refuse_runaway(np.abs(self.shape.axes).max(), self.first_unit)
+        z = change.whiten(state.position)
+        return State(z, state.log_density, times(state.slope, axes))
 
 
-@np.errstate(all="ignore")
-def set_out(
-    runner: Runner, log_density: LogDensity, gradient: Gradient, points: Array
-) -> tuple[Whitened, State]:
-    """Scout for the mass as Metropolis does, and measure a first unit for each axis."""
-    best = 0
-    if runner.warmup and points.shape[1] <= MAX_SCOUTED_DIMENSION:
-        start = metropolis.State(points, log_density(points.copy()))
-        found, _ = scout(runner.rng, start, batched(log_density, vectorized=True))
-        usable = np.isfinite(gradient(found.position.copy())).all(axis=1)
-        points = np.where(usable[:, None], found.position, points)
-        best = log_density(points.copy()).argmax()
-    axes = widths(log_density, points[best])
-    target = Whitened(log_density, gradient, points[best], axes)
-    return target, target.state_at((points - points[best]) / axes)
+def warm_up(
+    runner: Runner,
+    kernel: Kernel,
+    state: State,
+    windows: Sequence[int],
+    target_accept: float,
+) -> State:
+    """Tune the step size afresh in each window, reshape between them, then freeze."""
+    for number, length in enumerate(windows):
+        is_last = number == len(windows) - 1
+        kernel.early = not is_last and sum(windows[:number]) < EARLY * sum(windows)
+        guess = kernel.first_step_size(runner.rng, state)
+        kernel.tuner = StepSizeTuner(guess, target_accept)
+        state, window = _run_window(runner, kernel, state, length)
+        if kernel.review(window) or is_last:
+            break
+        state = kernel.reshape(runner.rng, state, window)
+    kernel.early, kernel.frozen = False, True
+    return state
+
+
+def take_draws(runner: Runner, kernel: Kernel, state: State) -> Trace:
+    """Run a frozen kernel, and return its draws in the original coordinates."""
+    _, trace = runner.advance(kernel.step, state, runner.draws)
+    return Trace(kernel.shape.place(trace.positions), trace.statistics)
 
 
 def window_lengths(warmup: int) -> list[int]:
@@ -80,77 +126,18 @@ def window_lengths(warmup: int) -> list[int]:
     return [*lengths, warmup - sum(lengths)]
 
 
-def warm_up(
-    runner: Runner, kernel: Kernel, state: State, tuning: Tuning, target_accept: float
-) -> State:
-    """Alternate between tuning the step size and reshaping the coordinates."""
-    window = partial(run_window, runner, kernel, tuning, target_accept)
-    *lengths, last = window_lengths(runner.warmup)
-    done, first_unit = 0, tuning.target.axes.max()
-    for length in lengths:
-        tuning.early, done = done < EARLY * runner.warmup, done + length
-        state, positions, slopes = window(state, length)
-        if done < runner.warmup / 2:
-            state, positions, slopes = rescue(state, positions, slopes)
-        change = estimate_axes(positions, slopes, reach=10 if tuning.early else 1)
-        tuning.target, state = tuning.target.reshaped(change, state)
-        refuse_runaway(np.abs(tuning.target.axes).max(), first_unit)
-        tuning.spread = _widest_sd(positions, change)
-    tuning.early = False
-    state, _, _ = window(state, last)
-    tuning.finished = True
-    return state
-
-
-def run_window(
-    runner: Runner,
-    kernel: Kernel,
-    tuning: Tuning,
-    target_accept: float,
-    state: State,
-    length: int,
-) -> tuple[State, Array, Array]:
-    """Tune the step size afresh. Return the state, and the draws and their slopes."""
-    guess = first_step_size(runner.rng, state, tuning.target)
-    tuner = StepSizeTuner(guess, target_accept)
+def _run_window(
+    runner: Runner, kernel: Kernel, state: State, length: int
+) -> tuple[State, Window]:
     slopes = np.empty((runner.chains, length, state.position.shape[1]))
+    energies, tuner = np.empty((runner.chains, length)), kernel.tuner
 
     def step(rng: np.random.Generator, state: State) -> tuple[State, Statistics]:
-        tuning.step_size = tuner.step_size
-        state, statistics = kernel(rng, state, tuning)
+        state, statistics = kernel.step(rng, state)
         slopes[:, tuner.count] = state.slope
+        energies[:, tuner.count] = statistics["energy"]
         tuner.update(float(sum(statistics["acceptance_rate"])) / runner.chains)
-        return state, {"energy": statistics["energy"]}
+        return state, {}
 
     state, trace = runner.advance(step, state, length)
-    tuning.step_size = tuner.settled
-    if length > 20:
-        energy = trace.statistics["energy"]
-        tuning.funnel = np.mean(np.diff(energy) ** 2) < LOW_BFMI * energy.var()
-    return state, trace.positions, slopes
-
-
-@np.errstate(all="ignore")
-def first_step_size(rng: np.random.Generator, state: State, target: Whitened) -> float:
-    """Halve the step until a single leapfrog step is likely to be accepted."""
-    for size in 0.5 ** np.arange(60):
-        _, trial = hmc_step(rng, state, target.log_density, target.gradient, size, 1)
-        if trial["acceptance_rate"].mean() > 0.6:
-            break
-    return float(size)
-
-
-def rescue(state: State, positions: Array, slopes: Array) -> tuple[State, Array, Array]:
-    """Move chains that are left far downhill to the best one, and forget their draws.
-
-    A rival mode is not so far down: a chain in one stays, for R-hat to report.
-    """
-    heights = state.log_density
-    lost = far_downhill(heights, heights.max(), positions.shape[2])
-    source = np.where(lost, heights.argmax(), np.arange(len(heights)))
-    return State(*(field[source] for field in state)), positions[~lost], slopes[~lost]
-
-
-def _widest_sd(positions: Array, change: Array) -> float:
-    inverse = 1 / change if change.ndim == 1 else np.linalg.inv(change).T
-    return float(np.median(times(positions, inverse).std(axis=1), axis=0).max())
+    return state, Window(trace.positions, slopes, energies)

@@ -114,7 +114,7 @@ def test_single_precision_gradient_is_close_to_the_true_one(model):
 
 def test_stretching_a_shape_keeps_the_other_coordinates_conditional():
     shape = Shape(np.zeros(3), np.random.default_rng(0).normal(size=(3, 3)))
-    before, after = (s.axes @ s.axes.T for s in (shape, shape.stretched(-1, 1.5)))
+    before, after = shape.cov, preconditioned.stretch_last(shape, 1.5).cov
     assert after[-1, -1] == pytest.approx(1.5**2 * before[-1, -1])
     np.testing.assert_allclose(np.linalg.inv(after)[:2], np.linalg.inv(before)[:2])
 
@@ -200,7 +200,7 @@ def test_a_sticky_run_is_done_again(monkeypatch):
     model = SMALL["bernoulli"]
     narrow = StudentT(Shape(model.laplace.mode, model.laplace.axes / 3), 50)
     pilot = narrow.propose(np.random.default_rng(0), model, 256)
-    trial = automatic.Trial(narrow, pilot, 1)
+    trial = automatic.Candidate(narrow, pilot, 1)
     monkeypatch.setattr(automatic, "search_for_proposal", lambda *_: trial)
     draws, record = sample(model)
     assert record["reruns"] > 0

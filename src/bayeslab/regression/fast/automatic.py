@@ -16,7 +16,8 @@ from bayeslab.core.types import Array
 from bayeslab.regression import independence, preconditioned
 from bayeslab.regression.independence import Proposals, StudentT
 from bayeslab.regression.model import Model
-from bayeslab.regression.shape import Shape, lag_correlations, refit
+from bayeslab.regression.shape import lag_correlations, refit
+from bayeslab.whitening import Shape
 
 type Record = dict[str, str | int | float]
 
@@ -29,8 +30,16 @@ HMC_ATTEMPTS = 3
 MIN_EFFICIENCY = 0.3
 """A run with fewer effective draws per draw is counted as warm-up and done again."""
 
+# Costs are counted in rows: one is the time that a proposal spends on a row of data.
+HMC_PASSES = 4
+"""Passes through the data in a typical HMC step."""
+HMC_OVERHEAD = 8000
+"""The calls to NumPy in a chain's HMC step, which proposals in a batch are spared."""
+DRAW_OVERHEAD = 300
+"""A kept draw's share of the rest of a fit, such as its diagnostics."""
 
-class Trial(NamedTuple):
+
+class Candidate(NamedTuple):
     """A proposal, a pilot run of it, and the steps a draw that it would need."""
 
     proposal: StudentT
@@ -44,7 +53,7 @@ def sample_automatically(runner: Runner, model: Model) -> tuple[Trace, Record]:
     proposal, pilot, needed = search_for_proposal(rng, model)
     starts = rng.choice(pilot.position, runner.chains, p=pilot.levelled_weights)
     # On a few rows, further steps cost less than the rest of the call does.
-    stride, reruns = needed + 300 // _cost_in_rows(model), 0
+    stride, reruns = needed + DRAW_OVERHEAD // _cost_in_rows(model), 0
     while needed <= limit and stride <= 10 * limit:
         trace = independence.sample_independently(
             runner, model, proposal, starts, int(stride)
@@ -59,12 +68,10 @@ def sample_automatically(runner: Runner, model: Model) -> tuple[Trace, Record]:
     return _sample_by_hmc(runner, model, proposal.shape, starts, reruns)
 
 
-def search_for_proposal(rng: np.random.Generator, model: Model) -> Trial:
+def search_for_proposal(rng: np.random.Generator, model: Model) -> Candidate:
     """Try a proposal and refit it, until it is good enough or clearly will not be."""
-    shape, limit = (
-        Shape(model.laplace.mode, model.laplace.axes),
-        affordable_stride(model),
-    )
+    shape: Shape = model.laplace
+    limit = affordable_stride(model)
     for count, trusted in zip(PILOTS, TRUSTED_STRIDES, strict=True):
         # Tails cost little while df is large beside the dimension. Skew needs more.
         df = 6 + 2 * model.dimension if trusted <= 2 else 4 + model.dimension // 2
@@ -78,12 +85,12 @@ def search_for_proposal(rng: np.random.Generator, model: Model) -> Trial:
         if hopeless or stride <= min(limit, trusted) or count == PILOTS[-1]:
             break
         shape = refit(rng, model, shape, pilot.position, pilot.levelled_weights)
-    return Trial(proposal, pilot, stride)
+    return Candidate(proposal, pilot, stride)
 
 
 def affordable_stride(model: Model) -> float:
     """Return about how many independent proposals cost as much as one HMC step."""
-    return 4 + 8000 / _cost_in_rows(model)
+    return HMC_PASSES + HMC_OVERHEAD / _cost_in_rows(model)
 
 
 def shortfall(draws: Array) -> float:
@@ -105,23 +112,20 @@ def _sample_by_hmc(
 ) -> tuple[Trace, Record]:
     stride, acceptance = 1, HMC_ACCEPTANCE
     for attempt in range(1, HMC_ATTEMPTS + 1):
-        tuning, starts = preconditioned.warm_up(
-            runner, model, shape, starts, acceptance
-        )
-        tuning = tuning.with_stride(max(tuning.stride, stride))
-        trace = preconditioned.sample_by_hmc(runner, model, tuning, starts)
+        kernel = preconditioned.QuarterTurnKernel(model, stride)
+        trace = preconditioned.sample_by_hmc(runner, kernel, shape, starts, acceptance)
         missing = shortfall(trace.positions)
-        at_limit = tuning.stride < stride
+        at_limit = kernel.stride < stride
         if missing <= 1 or at_limit or attempt == HMC_ATTEMPTS:
             break
-        shape = refit(runner.rng, model, tuning.shape, trace.positions, None, missing)
+        shape = refit(runner.rng, model, kernel.shape, trace.positions, None, missing)
         starts, reruns = trace.positions[:, -1], reruns + 1
-        stride = math.ceil(tuning.stride * min(2 * missing, 12))
+        stride = math.ceil(kernel.stride * min(2 * missing, 12))
         if trace.statistics["diverging"].any():
             acceptance = 1 - (1 - acceptance) / 3  # small steps enter a funnel's neck
         runner.bar.total += runner.draws
-    record: Record = {"kernel": "hmc", "leapfrogs": tuning.leapfrogs}
-    return trace, {**record, "steps_per_draw": tuning.stride, "reruns": reruns}
+    record: Record = {"kernel": "hmc", "leapfrogs": kernel.leapfrogs}
+    return trace, {**record, "steps_per_draw": kernel.stride, "reruns": reruns}
 
 
 def _cost_in_rows(model: Model) -> int:

@@ -11,7 +11,7 @@ from scipy import special
 
 from bayeslab.core.types import Array, Gradient
 from bayeslab.regression.model import Model
-from bayeslab.regression.shape import Shape
+from bayeslab.whitening import Shape
 
 MAX_SINGLE_PRECISION_B = 1e7
 """Single precision is good for seven figures of the counts."""
@@ -21,9 +21,9 @@ MAX_STEEPNESS = 200
 
 def force_on(model: Model, shape: Shape) -> Gradient:
     """Return nearly the gradient of the log posterior, in the shape's coordinates."""
-    likelihood, (centre, axes) = model.likelihood, shape
+    likelihood, centre, axes = model.likelihood, shape.centre, shape.axes
     # Unless r is inferred, the part of b that this multiplies is zero.
-    high_log_r = min(centre[-1] + 3 * np.linalg.norm(axes[-1]), 100)
+    high_log_r = min(centre[-1] + 3 * shape.sd[-1], 100)
     if likelihood.total_b @ [1, math.exp(high_log_r)] > MAX_SINGLE_PRECISION_B:
         return lambda z: model.gradient(shape.place(z)).dot(axes)
 

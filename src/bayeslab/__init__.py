@@ -3,6 +3,7 @@
 Plotting lives in `bayeslab.plots`, which this module does not import.
 """
 
+from bayeslab.checking import calibration as calibration  # chapter 8 lists from it
 from bayeslab.checking.calibration import Calibration, calibrate
 from bayeslab.checking.draws import check_agreement, check_mean, check_posterior
 from bayeslab.classroom.datasets import load_dataset

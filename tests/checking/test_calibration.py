@@ -166,3 +166,7 @@ def test_a_forgotten_prior_is_found_though_the_ranks_of_theta_are_uniform(centre
     assert judge_ranks(forgetful.ranks["theta"])[0] > 1e-3
     with pytest.raises(AssertionError, match=r"distances are too high.*same prior"):
         forgetful.check()
+
+
+def test_chapter_8_finds_the_function_that_it_lists():
+    assert bl.calibration.fractional_rank is fractional_rank

@@ -95,6 +95,16 @@ def test_evidence_sums_to_one_over_all_outcomes():
     assert total == pytest.approx(1)
 
 
+def test_a_family_that_the_samplers_would_ignore_is_refused():
+    class Probit(Binomial):
+        def log_likelihood(self, linear, log_r=None):
+            return stats.norm.logcdf((2 * self.y - 1) * linear)
+
+    for family in Probit(np.ones(2), np.ones(2)), "logistic":
+        with pytest.raises(ValueError, match="family must be a Binomial"):
+            Model(np.ones((2, 1)), family, 0, 1)
+
+
 def test_repeated_rows_are_merged():
     X = with_intercept(np.arange(9000) % 3)
     assert Model(X, bernoulli(np.arange(9000) % 2), 0, 1).likelihood.rows <= 4

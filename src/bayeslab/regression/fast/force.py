@@ -10,6 +10,7 @@ import numpy as np
 from scipy import special
 
 from bayeslab.core.types import Array, Gradient
+from bayeslab.regression.fast.likelihood import MAX_PSI, row_slopes
 from bayeslab.regression.model import Model
 from bayeslab.whitening import Shape
 
@@ -27,11 +28,13 @@ def force_on(model: Model, shape: Shape) -> Gradient:
     if likelihood.total_b @ [1, math.exp(high_log_r)] > MAX_SINGLE_PRECISION_B:
         return lambda z: model.gradient(shape.place(z)).dot(axes)
 
-    design = np.vstack([block.design for block in likelihood.blocks])
-    b = np.hstack([block.row_b for block in likelihood.blocks])
-    along = design[:, :-1] @ axes
-    gentler = np.maximum(np.linalg.norm(along, axis=1) / MAX_STEEPNESS, 1)
-    along, psi = along / gentler[:, None], design @ np.append(centre, 1) / gentler
+    blocks = likelihood.blocks
+    along = np.vstack([block.design[:, :-1] @ axes for block in blocks])
+    psi = np.hstack([block.design @ np.append(centre, 1) for block in blocks])
+    b = np.hstack([block.row_b for block in blocks])
+    gentler = np.maximum(np.sqrt(np.vecdot(along, along)) / MAX_STEEPNESS, 1)
+    along /= gentler[:, None]
+    psi /= gentler
     scaled = axes / model.prior_sd[:, None]
     constant = likelihood.y_design[:-1] @ axes
     constant += (model.prior_mean - centre) / model.prior_sd @ scaled
@@ -50,7 +53,9 @@ def force_on(model: Model, shape: Shape) -> Gradient:
 
 def _pull(along: Array, psi: Array, b: Array) -> Gradient:
     """Sum b (logistic(psi) - 1/2) along each row. That is b tanh(psi / 2) / 2."""
-    to_rows, half_psi, from_rows = _single(along.T / 2, psi / 2, b[:, None] * along / 2)
+    to_rows, half_psi, from_rows = _single(along.T, psi / 2, along)
+    to_rows /= 2
+    from_rows *= b[:, None] / 2
     return lambda z: np.tanh(z.dot(to_rows) + half_psi).dot(from_rows)
 
 
@@ -62,15 +67,13 @@ def _pull_with_r(
     to_rows, psi, from_rows, fixed, per_r = _single(
         along.T, psi, along, *np.pad(b, [(0, 0), (0, 1)])
     )
-    counts = np.append(model.likelihood.counts, 0.0)
-    repeats = np.append(model.likelihood.repeats, -float(len(model.X)))
+    counts, repeats = model.likelihood.counts, model.likelihood.repeats
 
     def pull(z: Array) -> Array:
-        odds = np.exp(np.minimum(z.dot(to_rows) + psi, 80))  # float32 ends at e^88
-        r, totals = odds[:, -1:], odds + 1
-        loads = odds / totals * (fixed + r * per_r)
-        by_r = np.log(totals).dot(per_r) - special.digamma(counts + r).dot(repeats)
-        loads[:, -1] = odds[:, -1] * by_r
+        log_odds = z.dot(to_rows) + psi
+        r = np.exp(np.minimum(log_odds[:, -1:], MAX_PSI))
+        loads, in_r = row_slopes(log_odds, fixed, per_r, r)
+        loads[:, -1] = r[:, 0] * (in_r - special.digamma(counts + r).dot(repeats))
         return loads.dot(from_rows)
 
     return pull

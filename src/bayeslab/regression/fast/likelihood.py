@@ -14,6 +14,8 @@ TILE = 2**15
 """How many log-odds are worked on at a time: they should fit the processor's cache."""
 MAX_TOTAL_B = 1e10
 """Up to this sum of b over the rows, rounding errors in `quick` stay below 1e-4."""
+MAX_PSI = 80
+"""Single precision ends at exp(88), and the logistic curve is flat long before."""
 WALL_SD = 2.5
 """A row whose log-odds are more uncertain than this acts as a wall."""
 
@@ -28,8 +30,13 @@ class Likelihood:
         self.total_b = np.sum([block.row_b.sum(1) for block in self.blocks], axis=0)
         if self.infers_r:
             # Gamma functions are slow, so they are taken of distinct counts only.
-            self.counts, self.repeats = np.unique(family.y, return_counts=True)
-            self.constant = -special.gammaln(self.counts + 1.0) @ self.repeats
+            counts, repeats = np.unique(family.y, return_counts=True)
+            self.constant = -special.gammaln(counts + 1.0) @ repeats
+            # A count of zero, taken away once a row, turns f(y + r) into a difference.
+            self.counts, self.repeats = (
+                np.r_[0.0, counts],
+                np.r_[-len(X), 1.0 * repeats],
+            )
         else:
             self.constant = family.log_coefficient().sum()
 
@@ -59,10 +66,11 @@ class Likelihood:
         slopes = np.tile(self.y_design, (len(positions), 1))
         by_r = np.zeros(len(positions))
         for block in self.blocks:
-            psi, (fixed, per_r) = columns @ block.design.T, block.row_b
-            slopes -= (fixed + r[:, None] * per_r) * special.expit(psi) @ block.design
-            if self.infers_r:
-                by_r += special.log_expit(-psi) @ per_r
+            in_psi, in_r = row_slopes(
+                columns @ block.design.T, *block.row_b, r[:, None]
+            )
+            slopes -= in_psi @ block.design
+            by_r -= in_r
         if self.infers_r:
             slopes[:, -2] += r * (by_r + self._sum_over_counts(special.digamma, r))
         return slopes[:, :-1]
@@ -88,8 +96,9 @@ class Likelihood:
             scaled = np.sqrt(weights)[:, None] * along
             hessian -= scaled.T @ scaled
             if self.infers_r:
-                cross -= per_r * (r @ special.expit(psi)) / count @ along
-                by_r -= (np.maximum(psi, 0) + np.log1p(odds)) @ per_r
+                in_psi, in_r = row_slopes(psi, 0, per_r, r[:, None])
+                cross -= in_psi.mean(axis=0) @ along
+                by_r -= in_r
         if self.infers_r:
             by_r += self._sum_over_counts(special.digamma, r)
             by_r += r * self._sum_over_counts(lambda x: special.zeta(2, x), r)
@@ -101,8 +110,7 @@ class Likelihood:
         """Return the sum over rows of f(y + r) - f(r), for each r."""
         sums = np.empty(len(r))
         for part in slices(len(r), TILE // len(self.counts)):
-            column = r[part, None]
-            sums[part] = (f(self.counts + column) - f(column)) @ self.repeats
+            sums[part] = f(self.counts + r[part, None]) @ self.repeats
         return sums
 
     def _with_r(self, positions: Array) -> tuple[Array, Array]:
@@ -113,6 +121,18 @@ class Likelihood:
         largest = math.log(1e6 * (1 + self.counts[-1]))
         log_r = np.minimum(positions[:, -1], largest)
         return np.column_stack([positions[:, :-1], log_r]), np.exp(log_r)
+
+
+def row_slopes(
+    psi: Array, fixed: Array | float, per_r: Array, r: Array
+) -> tuple[Array, Array]:
+    """Differentiate b log(1 + exp(psi)), where b = fixed + r * per_r.
+
+    Return the slope in each (position, row) psi, and that in r summed over the rows.
+    """
+    odds = np.exp(np.minimum(psi, MAX_PSI))
+    totals = odds + 1
+    return odds / totals * (fixed + r * per_r), np.log(totals).dot(per_r)
 
 
 def _allow_for_walls(weights: Array, psi: Array, b: Array) -> Array:

@@ -37,24 +37,25 @@ def arrange(X: Array, family: Family) -> tuple[Array, list[Block]]:
     y, b = (np.add.reduceat(v[order].astype(float), starts) for v in (family.y, b))
     kept = order[starts]
 
-    design = np.zeros((len(kept) + 1, X.shape[1] + family.infers_r + 1))
-    design[:-1, : X.shape[1]] = X[kept]
-    design[:-1, -1], design[-1, -1] = offset[kept], PADDING_PSI
-    weights = np.stack([b, np.zeros(len(b))])
+    weights, signs = np.stack([b, np.zeros(len(b))]), np.ones(len(b))
     if family.infers_r:
-        design[:-1, -2] = -1
         weights = np.stack([y, np.diff(starts, append=len(X))])
     if isinstance(family, Binomial):
         # Counting the rarer outcome keeps exp(psi) small wherever the fit is good.
-        design[:-1] *= np.where(y > b / 2, -1, 1)[:, None]
-        y = np.minimum(y, b - y)
+        signs, y = np.where(y > b / 2, -1.0, 1.0), np.minimum(y, b - y)
 
     bundles = _bundle(weights)
-    blocks = []
-    for rows in np.array_split(bundles, -(-bundles.size // BLOCK_ROWS)):
-        b = weights[:, rows[:, 0]]
-        blocks.append(Block(design[rows.T.ravel()], b, np.tile(b, rows.shape[1])))
-    return y @ design[:-1], blocks
+    y_design, blocks = np.zeros(X.shape[1] + family.infers_r + 1), []
+    for bundled in np.array_split(bundles, -(-bundles.size // BLOCK_ROWS)):
+        rows = bundled.T.ravel()
+        by_log_r = np.full((len(rows), int(family.infers_r)), -1.0)
+        design = np.column_stack([X[kept[rows]], by_log_r, offset[kept[rows]]])
+        design *= np.where(rows < 0, 0, signs[rows])[:, None]
+        y_design += y[rows] @ design
+        design[rows < 0, -1] = PADDING_PSI
+        b = weights[:, bundled[:, 0]]
+        blocks.append(Block(design, b, np.tile(b, bundled.shape[1])))
+    return y_design, blocks
 
 
 def _find_repeats(X: Array, offset: Array) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 """What a fit says about rows, before and after it is saved."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 from formulaic import Formula
+from regression.saved_fits import format_1_cases
 from scipy import special, stats
 
 import bayeslab as bl
@@ -129,12 +131,6 @@ def test_transforms_remember_the_fitted_rows(stateful):
         bl.predict(stateful, PIMA.iloc[[7]].assign(age=120))
 
 
-def test_a_term_that_forgets_them_is_refused():
-    fit = bl.fit_logistic("y ~ I(x - x.mean())", SMALL, trials="n", seed=1)
-    with pytest.raises(ValueError, match="depends on the other rows"):
-        bl.predict(fit, {"x": 9})
-
-
 RELOAD = """
 import sys, pandas as pd, xarray as xr, bayeslab as bl
 fit = xr.load_datatree(sys.argv[1])
@@ -174,12 +170,26 @@ def test_text_and_ordered_columns_saved_in_format_one_keep_their_meaning():
     np.testing.assert_allclose(bl.predict(fit, new, kind="linear"), expected)
 
 
+@pytest.mark.parametrize("name", format_1_cases.CASES)
+def test_format_one_predicts_what_it_did(name, tmp_path):
+    path = format_1_cases.FOLDER / f"{name}.nc"
+    expected = json.loads(path.with_suffix(".json").read_text())
+    bl.with_log_likelihood(xr.load_datatree(path)).to_netcdf(tmp_path / "again.nc")
+    fit = xr.load_datatree(tmp_path / "again.nc")
+    for quantity, values in format_1_cases.answers(fit).items():
+        np.testing.assert_allclose(values, expected[quantity], rtol=1e-10)
+    assert bl.fitted_rows(fit).index.equals(pd.RangeIndex(24))
+
+
 def test_other_formats_and_edited_fits_are_refused(counts):
     newer, edited = counts.copy(), counts.copy(deep=True)
-    newer.attrs["bayeslab_format"] = 2
+    newer.attrs["bayeslab_format"] = 3
+    unknown = counts.copy()
+    unknown.attrs["family"] = "poisson"
     edited.constant_data["predictors"].values[:] += 1
     for fit, message in [
-        (newer, "format version 2.*Upgrade"),
+        (newer, "format version 3.*Upgrade"),
+        (unknown, "no family called 'poisson'"),
         (edited, "no longer gives the design matrix"),
         (counts.posterior, "whole result of fit_logistic"),
     ]:
@@ -203,6 +213,25 @@ def test_a_fit_gives_back_what_went_into_it():
     np.testing.assert_allclose(bl.predict(fit, rows, kind="linear"), linear, atol=1e-8)
     terms = set(Formula(formula).rhs)
     simpler = bl.simpler_formulas(fit)
-    assert len(simpler) == 5
+    assert len(simpler) == 4  # the interaction implies the centred term
     for name, reduced in simpler.items():
         assert [str(term) for term in terms - set(Formula(reduced).rhs)] == [name]
+
+
+@pytest.mark.parametrize(
+    ("terms", "removable"),
+    [
+        ("x * g", ["g", "x:g"]),
+        ("x * flag", ["flag", "x:flag"]),
+        ("g * flag", ["g:flag"]),
+        ("x * z", ["x", "z", "x:z"]),
+        ("0 + g", ["g"]),
+        ("z + x + poly(x, 2)", ["z", "poly(x, 2)"]),
+        ("x + I(32 + 1.8 * x) + g", ["g"]),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_simpler_formula_is_a_smaller_model(terms, removable):
+    table = YEARS.assign(x=YEARS["t"] + 2000, z=np.sin(YEARS["t"]), flag=YEARS["t"] > 5)
+    fit = bl.fit_logistic(f"y ~ {terms}", table, draws=4, seed=1)
+    assert list(bl.simpler_formulas(fit)) == removable

@@ -52,11 +52,16 @@ MODELS = st.sampled_from(
 @pytest.mark.filterwarnings("ignore::bayeslab.ConvergenceWarning")
 @settings(SEEDED, max_examples=100)
 @given(st.data(), MODELS, FORMULAS)
-def test_any_table_gives_finite_draws_or_a_named_fault(data, model, formula):
+def test_a_clean_table_is_fitted_and_any_other_fitted_or_explained(
+    data, model, formula
+):
     fit, most, keywords = model
     numbers = st.floats(allow_nan=False, allow_infinity=False) | st.integers(-3, 3)
     columns = data.draw(tables(most, numbers, fewest=0)).to_dict("list")
-    for name in data.draw(st.lists(st.sampled_from("yxgn"), max_size=2)):
+    spoiled = data.draw(st.lists(st.sampled_from("yxgn"), max_size=2))
+    is_ordinary = all(x == 0 or 1e-50 < abs(x) < 1e50 for x in columns["x"])
+    is_clean = columns["y"] and is_ordinary and not spoiled
+    for name in spoiled:
         if columns[name]:
             columns[name][-1] = data.draw(JUNK)
     table = pd.DataFrame(columns)
@@ -64,10 +69,12 @@ def test_any_table_gives_finite_draws_or_a_named_fault(data, model, formula):
     try:
         result = fit(formula, table, draws=20, seed=1, **keywords)
     except ValueError as error:
+        assert not is_clean, error
         assert re.match(EXPLAINED, str(error)), error
     else:
         assert np.isfinite(result.posterior.to_dataset().to_dataarray()).all()
-        assert np.isfinite(bl.predict(result, table, kind="linear")).all()
+        predicted = bl.predict(result, table, kind="linear")
+        assert np.isfinite(predicted.sel(row=bl.fitted_rows(result).index)).all()
     pd.testing.assert_frame_equal(table, before)
 
 

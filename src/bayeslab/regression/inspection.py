@@ -8,7 +8,10 @@ if TYPE_CHECKING:
     from pandas import DataFrame
     from xarray import DataTree
 
-    from bayeslab.regression.saving import Opened
+    from bayeslab.regression.saving import FitArrays
+
+RANK_TOLERANCE = 1e-12
+"""Columns of length 1 that come this close to dependence are dependent."""
 
 
 def fitted_rows(fit: "DataTree") -> "DataFrame":
@@ -22,22 +25,27 @@ def fitted_rows(fit: "DataTree") -> "DataFrame":
     import pandas as pd  # slow to import, so only on demand
 
     from bayeslab.regression.tables.columns import TIMES
-    from bayeslab.regression.tables.design import as_frame
+    from bayeslab.regression.tables.evaluation import without_unused_levels
 
     problem, design, *_ = arrays_of(fit)
-    rows = as_frame(problem.columns, problem.values, design.parsed.labels).copy()
-    for name, kind, _ in problem.columns:
-        if kind == "text":
-            rows[name] = rows[name].astype("category")
-        elif kind in TIMES:
-            # Days as floats are good to about a microsecond.
-            elapsed = pd.to_timedelta(np.rint(rows[name] * 86_400e6), unit="us")
-            rows[name] = (
-                elapsed + pd.Timestamp(0).as_unit("us") if kind == "date" else elapsed
+    rows = pd.DataFrame(index=range(len(problem.y)))
+    for column, numbers in zip(problem.columns, problem.values, strict=True):
+        is_label = column.name in design.parsed.labels
+        # Other numbers stay floats, so that a median can be put in their place.
+        values = column._replace(dtype="").decode(numbers, is_label)
+        if column.levels:
+            values = without_unused_levels(values.astype("category"))
+        elif column.kind in TIMES:  # days as floats are good to about a microsecond
+            values = pd.to_timedelta(np.rint(values * 86_400e6), unit="us")
+            values = (
+                values + pd.Timestamp(0).as_unit("us")
+                if column.kind == "date"
+                else values
             )
+        rows[column.name] = values
     if (size := problem.settings.size_column) is not None and size not in rows:
         rows[size] = problem.size.copy()
-    return rows
+    return rows.set_axis(problem.index)
 
 
 def design_matrix(fit: "DataTree") -> "DataFrame":
@@ -50,27 +58,41 @@ def design_matrix(fit: "DataTree") -> "DataFrame":
     """
     import pandas as pd
 
-    design = arrays_of(fit).design
-    return pd.DataFrame(design.X, columns=design.names, copy=False)
+    problem, design, *_ = arrays_of(fit)
+    return pd.DataFrame(design.X, problem.index, design.names, copy=False)
 
 
 def simpler_formulas(fit: "DataTree") -> dict[str, str]:
-    """Map each of a fit's terms, bar the intercept, to the formula without it.
+    """Map each term to the formula without it, wherever that is a smaller model.
 
     >>> from bayeslab import fit_logistic, load_dataset
     >>> fit = fit_logistic("diabetes ~ glu + age", load_dataset("pima"), seed=1)
     >>> simpler_formulas(fit)["age"]
     'diabetes ~ glu + age - `age`'
     """
-    from bayeslab.regression.tables.formula import source_of
+    from bayeslab.regression.tables.design import is_implied
+    from bayeslab.regression.tables.formula import factors_of, source_of
 
-    terms = arrays_of(fit).design.parsed.terms
-    # A model needs at least one term.
-    formula = fit.attrs["formula"] + " + 1" * (len(terms) == 1)
-    return {str(t): f"{formula} - {source_of(t)}" for t in terms if t.degree}
+    design, simpler = arrays_of(fit).design, {}
+    terms = list(design.parsed.terms)
+    formula = fit.attrs["formula"] + " + 1" * (len(terms) == 1)  # a model needs a term
+    R = np.linalg.qr(design.X, mode="r")  # has X's ranks, in a few rows
+    R /= np.where(R.any(axis=0), np.linalg.norm(R, axis=0), 1)
+    rank = np.linalg.matrix_rank(R, RANK_TOLERANCE)
+    for term, positions in zip(terms, design.positions, strict=True):
+        others = [set(factors_of(other)) for other in terms if other != term]
+        if not positions or is_implied(set(factors_of(term)), others, design.groups):
+            continue
+        rest = np.delete(R, positions, axis=1)
+        is_needed = (
+            rank == R.shape[1] or np.linalg.matrix_rank(rest, RANK_TOLERANCE) < rank
+        )
+        if term.degree and is_needed:
+            simpler[str(term)] = f"{formula} - {source_of(term)}"
+    return simpler
 
 
-def arrays_of(fit: Any) -> "Opened":
+def arrays_of(fit: Any) -> "FitArrays":
     """Read a fit's arrays, importing the libraries that this needs only now."""
     from bayeslab.regression.saving import open_fit
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from bayeslab.core.contracts import require_count, require_probability
+from bayeslab.core.contracts import as_generator, require_count, require_probability
 from bayeslab.core.types import Array, Seed
 from bayeslab.core.warnings import warn
 from bayeslab.regression.families import Family
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
     from xarray import DataArray, DataTree
 
-    from bayeslab.regression.saving import Opened
+    from bayeslab.regression.saving import FitArrays
 
 KINDS = ("mean", "linear", "outcome")
 BLOCK_CELLS = 2**18
@@ -37,7 +37,9 @@ class Rows(NamedTuple):
     y: Array
     size: Array
     labels: Any
-    """The new table's index, or None for the fitted rows."""
+    """The table's index."""
+    kept: Any
+    """Which of its rows X describes. The others are wholly empty."""
 
 
 def predict(
@@ -59,9 +61,11 @@ def predict(
     array([0.1, 0.8])
     """
     fit = _thinned(fit, draws)
-    opened = arrays_of(fit)
-    rows, quantity = _request(opened, data, kind, seed)
-    return _labelled(_collect(opened, rows, quantity), fit, rows).rename(kind)
+    arrays = arrays_of(fit)
+    rows, quantity = _request(arrays, data, kind, seed)
+    values = _in_place(_collect(arrays, rows, quantity), rows)
+    labels = {"row": rows.labels.to_flat_index().to_numpy()}
+    return _labelled(values, fit["posterior"], labels).rename(kind)
 
 
 def prediction_table(
@@ -81,11 +85,11 @@ def prediction_table(
     """
     import pandas as pd  # slow to import, so only on demand
 
-    prob, opened = require_probability("prob", prob), arrays_of(fit)
-    rows, quantity = _request(opened, data, kind, seed)
-    is_count = opened.problem.settings.family != "logistic" and kind != "linear"
+    prob, arrays = require_probability("prob", prob), arrays_of(fit)
+    rows, quantity = _request(arrays, data, kind, seed)
+    is_count = arrays.problem.settings.family != "logistic" and kind != "linear"
     summary, unstable = np.empty((5, len(rows.X))), 0
-    for block, values in _blocks(opened, rows, quantity):
+    for block, values in _blocks(arrays, rows, quantity):
         pooled = values.reshape(-1, values.shape[-1]).T.astype(float, order="C")
         pooled.sort()
         # These are themselves draws, so an interval for counts is in whole numbers.
@@ -104,7 +108,8 @@ def prediction_table(
             "seed. Report the median and the interval.",
             UnstableMeanWarning,
         )
-    return pd.DataFrame(summary.T, rows.labels, ["mean", "sd", "median", "low", "high"])
+    headings = ["mean", "sd", "median", "low", "high"]
+    return pd.DataFrame(_in_place(summary, rows).T, rows.labels, headings)
 
 
 def with_log_likelihood(fit: "DataTree", *, draws: int | None = None) -> "DataTree":
@@ -116,10 +121,10 @@ def with_log_likelihood(fit: "DataTree", *, draws: int | None = None) -> "DataTr
     (4, 100, 532)
     """
     fit = _thinned(fit, draws)
-    opened = arrays_of(fit)
-    rows = _fitted_rows(opened)
-    values = _collect(opened, rows, lambda family, *args: family.log_likelihood(*args))
-    fit["log_likelihood"] = _labelled(values, fit, rows).to_dataset(name="y")
+    arrays = arrays_of(fit)
+    rows = _fitted_rows(arrays)
+    values = _collect(arrays, rows, lambda family, *args: family.log_likelihood(*args))
+    fit["log_likelihood"] = _group(values, fit, "posterior")
     return fit
 
 
@@ -134,8 +139,8 @@ def with_posterior_predictive(
     (4, 100, 532)
     """
     fit = _thinned(fit, draws)
-    outcomes = predict(fit, kind="outcome", seed=seed)
-    fit["posterior_predictive"] = outcomes.to_dataset(name="y")
+    outcomes = predict(fit, kind="outcome", seed=seed).values
+    fit["posterior_predictive"] = _group(outcomes, fit, "posterior")
     return fit
 
 
@@ -153,20 +158,18 @@ def with_prior_predictive(
 
     from bayeslab.regression.saving import parameters
 
-    opened, rng = arrays_of(fit), np.random.default_rng(seed)
-    shape, names = (1, require_count("draws", draws, 1)), opened.design.names
-    _refuse_too_many(max(opened.design.X.shape), shape[1])
+    arrays, rng = arrays_of(fit), as_generator(seed)
+    shape, names = (1, require_count("draws", draws, 1)), arrays.design.names
+    _refuse_too_many(max(arrays.design.X.shape), shape[1])
     normals = rng.standard_normal((*shape, len(names)))
-    beta, log_r = opened.prior_mean + normals @ opened.prior_root.T, opened.log_r
+    beta, log_r = arrays.prior_mean + normals @ arrays.prior_root.T, arrays.log_r
     if log_r is not None:
-        log_r = rng.normal(*opened.problem.settings.log_r_prior, shape)
-    opened = opened._replace(beta=beta, log_r=log_r)
-    outcomes = _collect(opened, *_request(opened, None, "outcome", rng))
+        log_r = rng.normal(*arrays.problem.settings.log_r_prior, shape)
+    arrays = arrays._replace(beta=beta, log_r=log_r)
+    outcomes = _collect(arrays, *_request(arrays, None, "outcome", rng))
     fit, index = fit.copy(), {"chain": [0], "draw": np.arange(shape[1])}
     fit["prior"] = xr.Dataset(parameters(beta, log_r), {**index, "term": names})
-    fit["prior_predictive"] = xr.Dataset(
-        {"y": (("chain", "draw", "row"), outcomes)}, index
-    )
+    fit["prior_predictive"] = _group(outcomes, fit, "prior")
     return fit
 
 
@@ -185,19 +188,20 @@ def _thinned(fit: Any, draws: int | None) -> "DataTree":
     return fit
 
 
-def _fitted_rows(opened: "Opened") -> Rows:
-    return Rows(opened.design.X, opened.problem.y, opened.problem.size, None)
+def _fitted_rows(arrays: "FitArrays") -> Rows:
+    problem = arrays.problem
+    return Rows(arrays.design.X, problem.y, problem.size, problem.index, ...)
 
 
 def _request(
-    opened: "Opened", data: Any, kind: str, seed: Seed
+    arrays: "FitArrays", data: Any, kind: str, seed: Seed
 ) -> tuple[Rows, Quantity]:
     from bayeslab.regression.tables.problem import read_new_rows
 
     if kind not in KINDS:
         raise ValueError(f"kind must be one of {KINDS}, not {kind!r}.")
-    is_logistic = opened.problem.settings.family == "logistic"
-    rng = np.random.default_rng(seed)
+    is_logistic = arrays.problem.settings.family == "logistic"
+    rng = as_generator(seed)
 
     def quantity(family: Family, linear: Array, log_r: Array | None) -> Array:
         if kind == "outcome":
@@ -207,25 +211,25 @@ def _request(
         return linear
 
     if data is None:
-        return _fitted_rows(opened), quantity
+        return _fitted_rows(arrays), quantity
     needs_size = kind == "outcome" or (kind == "mean" and not is_logistic)
-    X, size, index = read_new_rows(opened.problem, opened.design, data, needs_size)
-    return Rows(X, np.zeros(len(X)), size, index), quantity
+    X, size, *place = read_new_rows(arrays.problem, arrays.design, data, needs_size)
+    return Rows(X, np.zeros(len(X)), size, *place), quantity
 
 
 def _blocks(
-    opened: "Opened", rows: Rows, quantity: Quantity
+    arrays: "FitArrays", rows: Rows, quantity: Quantity
 ) -> Iterator[tuple[slice, Array]]:
-    step = max(1, BLOCK_CELLS // opened.beta[..., 0].size)
+    step = max(1, BLOCK_CELLS // arrays.beta[..., 0].size)
     for start in range(0, len(rows.X), step):
         block = slice(start, start + step)
-        family = opened.problem.settings.family_of(rows.y[block], rows.size[block])
-        yield block, quantity(family, opened.beta @ rows.X[block].T, opened.log_r)
+        family = arrays.problem.settings.family_of(rows.y[block], rows.size[block])
+        yield block, quantity(family, arrays.beta @ rows.X[block].T, arrays.log_r)
 
 
-def _collect(opened: "Opened", rows: Rows, quantity: Quantity) -> Array:
-    _refuse_too_many(len(rows.X), opened.beta[..., 0].size)
-    for block, values in _blocks(opened, rows, quantity):
+def _collect(arrays: "FitArrays", rows: Rows, quantity: Quantity) -> Array:
+    _refuse_too_many(len(rows.X), arrays.beta[..., 0].size)
+    for block, values in _blocks(arrays, rows, quantity):
         if block.start == 0:
             whole = np.empty((*values.shape[:2], len(rows.X)), values.dtype)
         whole[..., block] = values
@@ -233,16 +237,27 @@ def _collect(opened: "Opened", rows: Rows, quantity: Quantity) -> Array:
 
 
 def _refuse_too_many(rows: int, draws: int) -> None:
-    from bayeslab.regression.tables.design import refuse_too_many_cells
+    from bayeslab.regression.tables.table import refuse_too_many_cells
 
     remedy = "Ask for fewer with draws=, or use prediction_table, which keeps no draws."
     refuse_too_many_cells(rows, draws, remedy)
 
 
-def _labelled(values: Array, fit: "DataTree", rows: Rows) -> "DataArray":
+def _in_place(values: Array, rows: Rows) -> Array:
+    """Give each empty row of the table NaN, so that the others keep their places."""
+    if len(rows.X) == len(rows.labels):
+        return values
+    _refuse_too_many(len(rows.labels), values[..., 0].size)
+    return np.where(rows.kept, values[..., rows.kept.cumsum() - 1], np.nan)
+
+
+def _labelled(values: Array, draws: Any, rows: Any) -> "DataArray":
     import xarray as xr
 
-    coords = {name: fit["posterior"][name].values for name in ("chain", "draw")}
-    if rows.labels is not None:
-        coords["row"] = rows.labels.to_flat_index().to_numpy()
-    return xr.DataArray(values, coords, ("chain", "draw", "row"))
+    coords = {name: draws[name].values for name in ("chain", "draw")}
+    return xr.DataArray(values, {**coords, **rows}, ("chain", "draw", "row"))
+
+
+def _group(values: Array, fit: "DataTree", source: str) -> Any:
+    rows = fit["observed_data"].to_dataset().coords
+    return _labelled(values, fit[source], rows).to_dataset(name="y")

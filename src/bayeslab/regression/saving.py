@@ -1,6 +1,6 @@
 """A fit as a plain DataTree, which netCDF can hold: how to write one and read it back.
 
-docs/regression.md describes the format. A fit keeps its predictors rather than its
+docs/saved-fits.md describes the format. A fit keeps its predictors rather than its
 design matrix, so that category levels and transforms such as scale() and bs() can be
 recovered by evaluating the formula again, with no pickled state.
 """
@@ -16,16 +16,19 @@ from bayeslab.core.chains import as_groups
 from bayeslab.core.types import Array
 from bayeslab.regression.families import NegativeBinomial
 from bayeslab.regression.priors import Prior
+from bayeslab.regression.tables import row_labels
 from bayeslab.regression.tables.columns import Column
-from bayeslab.regression.tables.design import Design
+from bayeslab.regression.tables.design import Design, build
+from bayeslab.regression.tables.formula import parse
 from bayeslab.regression.tables.problem import Problem, Settings
+from bayeslab.regression.tables.table import require_column
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PROBE_ROWS = 5
 """How many rows of the design matrix are kept, to check a rebuilt one against."""
 
 
-class Opened(NamedTuple):
+class FitArrays(NamedTuple):
     """A fit, as arrays."""
 
     problem: Problem
@@ -54,7 +57,8 @@ def as_fit(
     record: Mapping[str, Any],
 ) -> xr.DataTree:
     """Lay out (chain, draw, coordinate) draws of beta, and perhaps log r, as a fit."""
-    posterior = parameters(draws[..., : len(names)], _log_r(draws, len(names)))
+    log_r = draws[..., -1] if draws.shape[-1] > len(names) else None
+    posterior = parameters(draws[..., : len(names)], log_r)
     root, settings = prior.to_raw * prior.sd, problem.settings
     constants = {
         "predictors": (("column", "row"), problem.values),
@@ -63,10 +67,12 @@ def as_fit(
         "prior_mean": ("term", prior.to_raw @ prior.mean),
         "prior_sd": ("term", np.hypot.reduce(root, axis=1, initial=0)),
         "prior_root": (("term", "component"), root),
+        **row_labels.pack(problem.index),
     }
+    observed = {"y": ("row", problem.y.astype(np.int64))}
     groups = {
         **as_groups(posterior, {"term": names}, statistics),
-        "observed_data": xr.Dataset({"y": ("row", problem.y.astype(np.int64))}),
+        "observed_data": xr.Dataset(observed, row_labels.coordinate(problem.index)),
         "constant_data": xr.Dataset(constants, {"term": names}),
     }
     fit = xr.DataTree()
@@ -93,8 +99,8 @@ def parameters(beta: Array, log_r: Array | None) -> dict[str, Any]:
     return {"beta": (("chain", "draw", "term"), beta), **r}
 
 
-def open_fit(fit: Any) -> Opened:
-    """Read a fit, new or loaded from a file. This evaluates its formula."""
+def open_fit(fit: Any) -> FitArrays:
+    """Read a fit, new or loaded from a file. This computes its design matrix."""
     require_known_format(fit)
     attrs, constants, posterior = fit.attrs, fit["constant_data"], fit["posterior"]
     settings = Settings(
@@ -110,8 +116,14 @@ def open_fit(fit: Any) -> Opened:
         constants["predictors"].values,
         fit["observed_data"]["y"].values.astype(float),
         constants["size"].values,
+        row_labels.unpack(constants),
     )
-    design, saved = problem.design(), constants["design_probe"].values
+    names = [c.name for c in problem.columns if c.name != settings.size_column]
+    parsed = parse(settings.formula, names, is_format_1=attrs["bayeslab_format"] == 1)
+    for name in parsed.columns_of(parsed.terms):
+        require_column(name, [column.name for column in problem.columns])
+    design = build(parsed, problem.columns, problem.values)
+    saved = constants["design_probe"].values
     if design.names != posterior["term"].values.tolist() or not np.allclose(
         probe(design.X), saved, rtol=0, atol=1e-8 * np.abs(design.X).max(axis=0)
     ):
@@ -120,7 +132,7 @@ def open_fit(fit: Any) -> Opened:
             "this fit: its terms or rows were edited, or formulaic has changed. Use "
             "the fit as it was returned, or fit again."
         )
-    return Opened(
+    return FitArrays(
         problem,
         design,
         posterior["beta"].transpose("chain", "draw", "term").values,
@@ -132,10 +144,6 @@ def open_fit(fit: Any) -> Opened:
     )
 
 
-def _log_r(draws: Array, terms: int) -> Array | None:
-    return draws[..., terms] if draws.shape[-1] > terms else None
-
-
 def require_known_format(fit: Any) -> None:
     """Raise a ValueError unless this is a fit that this release can read."""
     if not isinstance(fit, xr.DataTree) or "bayeslab_format" not in fit.attrs:
@@ -143,8 +151,8 @@ def require_known_format(fit: Any) -> None:
             "The first argument must be the whole result of fit_logistic or "
             "fit_negative_binomial. Open a saved one with xarray.load_datatree(path)."
         )
-    if (version := fit.attrs["bayeslab_format"]) != FORMAT_VERSION:
+    if (version := fit.attrs["bayeslab_format"]) not in (1, FORMAT_VERSION):
         raise ValueError(
             f"This fit is in format version {version}, and this release of bayeslab "
-            f"reads version {FORMAT_VERSION}. Upgrade bayeslab, or fit again."
+            f"reads up to version {FORMAT_VERSION}. Upgrade bayeslab, or fit again."
         )

@@ -10,6 +10,7 @@ import formulaic
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import xarray as xr
 from matplotlib.cbook import is_math_text
@@ -96,6 +97,12 @@ LAYOUTS = {
     "small integers": changed(k=CLEAN["k"].astype("uint8")),
     "other headings": CLEAN.join(pd.DataFrame({0: CLEAN["x"], "Unnamed: 6": np.nan})),
     "a dict": CLEAN.to_dict("list"),
+    "polars": pl.DataFrame(CLEAN.to_dict("list")),
+    "spaces round labels": changed(
+        g=np.resize(["a", " b", "c ", "a\xa0", "b", " c"], ROWS)
+    ),
+    "spaces in a categorical": with_cell("g", "a ").astype({"g": "category"}),
+    "spaces round headings": CLEAN.rename(columns=" {} ".format),
 }
 SAME = OUTCOMES | WORDS | LAYOUTS
 
@@ -109,13 +116,13 @@ def test_gives_what_the_clean_table_gives(name):
 
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_predicts_as_the_clean_table_does(name, fitted):
-    predicted = bl.predict(fitted, LAYOUTS[name], draws=5)
+    predicted = bl.predict(fitted, LAYOUTS[name], draws=5).dropna("row")
     np.testing.assert_allclose(predicted, bl.predict(fitted, draws=5))
 
 
 def test_the_same_seed_gives_the_same_draws(fitted):
     again = bl.fit_logistic(FORMULA, with_empty_rows(WORDS["yes and no"]), seed=1)
-    assert again.identical(fitted)
+    assert again.posterior.identical(fitted.posterior)
 
 
 @pytest.mark.parametrize("name", ["âge (années)", "a/b", "US$ per_day", "x.1", "scale"])
@@ -136,16 +143,52 @@ def test_the_matrix_and_its_names_are_formulaics(terms):
 
 
 @pytest.mark.parametrize("name", ["class", "µg", "area (m²)"])
-def test_a_name_that_python_cannot_read_works_only_outside_functions(name):
+def test_a_name_that_python_cannot_read_needs_q_inside_functions(name):
     table = CLEAN.rename(columns={"x": name})
     assert arrays(table, f"y ~ `{name}`")[1] == arrays(CLEAN, "y ~ x")[1]
     with pytest.raises(ValueError, match="cannot read inside a function"):
         arrays(table, f"y ~ scale(`{name}`)")
+    advised = arrays(table, f"y ~ scale(Q({name!r}))")
+    assert advised[1] == arrays(CLEAN, "y ~ scale(x)")[1]
 
 
 def test_a_name_in_backticks_is_not_confused_with_its_underscored_twin():
     table = CLEAN.rename(columns={"x": "a b", "k": "a_b"})
     assert arrays(table, "y ~ I(`a b` / a_b)")[1] == arrays(CLEAN, "y ~ I(x / k)")[1]
+
+
+def test_names_may_be_those_of_functions_or_differ_only_in_signs():
+    table = CLEAN.rename(columns={"x": "pay $", "k": "pay €", "n": "C"})
+    found = arrays(table, "y ~ scale(`pay $`) + scale(`pay €`) + C(C)")
+    assert found[1] == arrays(CLEAN, "y ~ scale(x) + scale(k) + C(n)")[1]
+
+
+@pytest.mark.parametrize("heading", ["âge ", " âge", "a\u0302ge", "\ufeffâge\xa0"])
+@pytest.mark.parametrize("formula", ["y ~ log(âge) + x", "y ~ .", "y ~ . - âge"])
+def test_a_heading_that_looks_the_same_is_the_same(heading, formula):
+    clean, typed = (CLEAN.rename(columns={"n": name}) for name in ("âge", heading))
+    assert arrays(typed, formula) == arrays(clean, formula)
+
+
+def test_a_formula_may_spell_a_heading_with_its_spaces():
+    table = CLEAN.rename(columns={"x": "x "})
+    assert arrays(table, "y ~ . - `x `") == arrays(CLEAN, "y ~ . - x")
+    fit = bl.fit_logistic("y ~ `x `", table, seed=1)
+    np.testing.assert_allclose(bl.predict(fit, CLEAN), bl.predict(fit))
+    both = table.assign(x=CLEAN["k"])
+    assert arrays(both, "y ~ x + `x `")[1] == arrays(CLEAN, "y ~ k + x")[1]
+
+
+@pytest.mark.parametrize(
+    "labels", [["AA", "Aa", "aa"], ["?", "N/A", "no"], ["1,5", "2,5", "3"]]
+)
+def test_c_overrides_every_guess(labels):
+    table = changed(g=np.resize(labels, ROWS))
+    with pytest.raises(ValueError, match=r"write C\(g\)"):
+        arrays(table, "y ~ g")
+    fit = bl.fit_logistic("y ~ C(g)", table, seed=1)
+    assert fit.posterior.sizes["term"] == 3
+    np.testing.assert_allclose(bl.predict(fit, table), bl.predict(fit))
 
 
 def test_columns_may_be_named_by_numbers():
@@ -245,6 +288,10 @@ def test_numbers_as_text_may_be_declared_labels():
         ("y ~ (. - g - n)^2", "y ~ x * k"),
         ("y ~ I(1 * (x > 0) + (k > 2) + (n > 3))", "y ~ I(np.sum([x>0, k>2, n>3], 0))"),
         ("y ~ g.replace('a', 'b')", "y ~ I(g == 'c')"),
+        ("y ~ np.where(x > 0, 'yes', 'no')", "y ~ I(x > 0)"),
+        ("y ~ I(g == ' c ') + g.isin(['a '])", "y ~ I(g == 'c') + I(g == 'a')"),
+        ("y ~ I(k.astype(str) == '2')", "y ~ I(k == 2)"),
+        ("y ~ exp10(x)", "y ~ I(10**x)"),
         ("y ~ I(g.map({'a': 1, 'b': 2, 'c': 4}))", "y ~ I(1 + (g=='b') + 3*(g=='c'))"),
     ],
 )
@@ -254,13 +301,10 @@ def test_a_formula_means_what_it_says(formula, meaning):
     np.testing.assert_allclose(bl.predict(fit, CLEAN[:1]), bl.predict(fit)[..., :1])
 
 
-@pytest.mark.parametrize(
-    "term", ["g.map({'a': 1, 'b': 2, 'c': 4})", "I(g.where(g != 'c', 'b'))"]
-)
-def test_the_suggested_way_to_recode_a_categorical_works(term):
+def test_the_suggested_way_to_score_a_categorical_works():
     with pytest.raises(ValueError) as error:
-        arrays(RANKED, f"y ~ {term}")
-    advice = re.search(r"rite (I\(.*?\))(, and|\.$)", str(error.value))[1]
+        arrays(RANKED, "y ~ g.map({'a': 1, 'b': 2, 'c': 4})")
+    advice = re.search(r"write (I\(.*?\)), and", str(error.value))[1]
     assert len(arrays(RANKED, f"y ~ {advice}")[0]) == 2
 
 
@@ -284,31 +328,53 @@ def test_yes_and_no_may_come_with_one_trial_each(fitted):
         ["#1", "#2"],
         ["1st", "2nd"],
         ["+", "-"],
+        ["10mg", "placebo"],
+        ["A-1", "B-2"],
+        ["E11.9", "I25.1"],
     ],
 )
 def test_real_labels_are_not_taken_for_gaps_or_numbers(labels):
     assert len(arrays(changed(g=np.resize(labels, ROWS)), "y ~ g")[0]) == 2
 
 
+@pytest.mark.parametrize("place", [0, 1, 3])
+@pytest.mark.parametrize("as_index", [False, True])
 @pytest.mark.parametrize(
-    ("y", "x", "label", "is_total"),
+    ("label", "count", "is_total"),
     [
-        ([4, 6, 7, 17], [5, 8, 9, 22], "Gesamt", True),
-        ([4, 13, 17], [5, 8, 6.5], "Total", True),
-        ([2] * 12 + [24], range(13), "", True),
-        ([0, 1, 1, 2], [0, 1, 2, 3], "", False),
-        ([1, 1, 2, 4, 8, 16, 32], range(7), "", False),
-        ([0, 0, 1, 0, 1], [0, 1, 2, 3, 6], "total hip", False),
-        ([0, 0, 0, 0], [0, 0, 1, 1], "all", False),
+        ("Total", 9, True),
+        (" GRAND TOTAL: ", 12, True),  # some of its rows have been dropped
+        ("All", 9, True),
+        ("UK total", 9, True),
+        ("All Saints", 9, False),
+        ("ALL", 12, False),
+        ("total hip", 12, False),
+        ("total", 1, False),
     ],
 )
-def test_a_row_of_totals_is_told_from_a_coincidence(y, x, label, is_total):
-    table = pd.DataFrame({"site": ["a"] * (len(y) - 1) + [label], "y": y, "x": x})
+def test_a_row_of_totals_is_found_anywhere(label, count, is_total, as_index, place):
+    rows = [("a", 3, 1), ("b", 4, 2), ("c", 2, 4)]
+    rows.insert(place, (label, count, 3))
+    table = pd.DataFrame(rows, columns=["site", "y", "x"])
+    table = table.set_index("site") if as_index else table
     if is_total:
         with pytest.raises(ValueError, match=r"'y'.*row of totals.*skipfooter=1"):
             arrays(table, "y ~ x", "negative_binomial")
-        table, y = table[::-1], y[::-1]
-    assert arrays(table, "y ~ x", "negative_binomial")[2] == y
+    else:
+        assert arrays(table, "y ~ x", "negative_binomial")[2] == table["y"].tolist()
+
+
+def test_a_long_sum_is_a_total_whatever_it_is_called():
+    table = pd.DataFrame({"site": [*"abcdefghijkl", None], "y": [2] * 12 + [24]})
+    with pytest.raises(ValueError, match="index 12 looks like a row of totals"):
+        arrays(table, "y ~ 1", "negative_binomial")
+    assert arrays(table[::-1], "y ~ 1", "negative_binomial")[2][0] == 24
+
+
+def test_total_may_be_a_real_category():
+    table = pd.DataFrame({"kind": ["total", "partial"] * 2, "y": [9, 4, 3, 2]})
+    assert len(arrays(table, "y ~ kind", "negative_binomial")[0]) == 2
+    assert len(arrays(table[:2], "y ~ C(kind)", "negative_binomial")[0]) == 2
 
 
 BAD_PREDICTORS = {
@@ -328,7 +394,7 @@ BAD_PREDICTORS = {
         x=[f"P{row}" for row in range(ROWS)]
     ),
     "'x' holds dates stored as text.*to_datetime": changed(x="03/01/2020"),
-    "no column 'x'. Did you mean `X `.*'g', 'k'": CLEAN.rename(columns={"x": "X "}),
+    r"no column 'x'. Did you mean X\?.*'g', 'k'": CLEAN.rename(columns={"x": "X "}),
     "Several columns are called 'x'": pd.concat([CLEAN, CLEAN["x"]], axis=1),
     "no rows": CLEAN[:0],
     "no rows with data": CLEAN.map(lambda _: None),
@@ -350,7 +416,6 @@ def test_bad_predictors_are_refused_everywhere(message, fitted):
     ("formula", "table", "message"),
     [
         (FORMULA, with_cell("g", "A"), "'g' has categories that differ only in case"),
-        (FORMULA, with_cell("g", "b "), "'b' and 'b '"),
         (FORMULA, with_cell("y", np.nan), "'y' has a missing value in 1 of"),
         (FORMULA, changed(y=CLEAN["y"].astype(str)), "'y' holds numbers stored as"),
         (
@@ -360,11 +425,11 @@ def test_bad_predictors_are_refused_everywhere(message, fitted):
         ),
         ("I(k == 2) ~ x", with_cell("k", np.nan), "'k' has a missing value"),
         ("I(g == 'A') ~ x", CLEAN, "compares column 'g' with 'A', which no row"),
-        ("y ~ scale(xx)", CLEAN, "no column 'xx'. Did you mean x?"),
+        ("y ~ scale(xx)", CLEAN, r"no column 'xx'. Did you mean x\?"),
         ("y ~ log(k - 1)", CLEAN, r"log\(k - 1\) is not a finite number in 10 of 40"),
         ("y ~ log(g)", CLEAN, r"log\(g\) cannot be computed"),
         ("y ~ sqrt(k)", CLEAN, "Write np.sqrt"),
-        ("y ~ ln(k)", CLEAN, "'ln' is not defined"),
+        ("y ~ ln(k)", CLEAN, "cannot use ln"),
         ("y ~ x + offset(log(n))", CLEAN, "exposure="),
         ("cbind(y, n - y) ~ x", CLEAN, "trials="),
         ("y ~ x + x^2", CLEAN, r"write I\(x\*\*2\)"),
@@ -374,7 +439,7 @@ def test_bad_predictors_are_refused_everywhere(message, fitted):
         ("y ~ (x + n - k)**2", CLEAN, "not powers"),
         ("y ~ (x / k)**2", CLEAN, "not powers"),
         ("y ~ (log(k))^2", CLEAN, r"write I\(\(log\(k\)\)\*\*2\)"),
-        ("y ~ I((x>0) + (n>3) + (k>2))", CLEAN, r"write 1 \* \(x > 0\) \+ \(n > 3"),
+        ("y ~ I((x>0) + (n>3) + (k>2))", CLEAN, r"write 1 \* a \+ b"),
         ("y ~ I(g.isin(['a']) + ~`a b`)", changed(**{"a b": EVENT}), 'means "or"'),
         ("I((x>0) + (k>2)) ~ n", CLEAN, 'means "or"'),
         ("I(k == 0) ~ x", CLEAN, "False in every row. Column 'k' holds 1"),
@@ -387,10 +452,9 @@ def test_bad_predictors_are_refused_everywhere(message, fitted):
             RANKED.astype({"g": object}),
             r"astype\(float\)",
         ),
-        ("y ~ g.where(g != 'c', 'b')", RANKED, "a category with no rows"),
         ("y ~ I(x > '2022-01-01')", DATED, "column 'x' as a number of days"),
         ("y ~ I(x == '2022-01-01')", DATED, "date, as a number of days"),
-        ("y ~ C(x.dt.month)", DATED, "column 'x' as a number of days"),
+        ("y ~ C(x.dt.month)", DATED, "a date as a number of days"),
         ("y ~ x.dt.month", DATED, "a date as a number of days"),
         *[
             (FORMULA, with_cell("g", code), "'g' has a spreadsheet error.*na_values=")
@@ -403,18 +467,13 @@ def test_bad_predictors_are_refused_everywhere(message, fitted):
                 ["1 year", "2 years", "10 years"],
                 ["₹1,200", "₹900"],
                 ["R$ 12", "R$ 7"],
-                ["EUR 12", "EUR 7"],
+                ["EUR 12.50", "EUR 7.20"],
+                [*(f"{kg} kg" for kg in range(60, 75)), "refused"],
             ]
         ],
-        ("y ~ . - G", CLEAN, "no column 'G'. Did you mean g?"),
+        ("y ~ . - G", CLEAN, r"no column 'G'. Did you mean g\?"),
         ("y ~ x + C(type)", CLEAN, "no column 'type'"),
-        (
-            "y ~ scale(`pay $`) + scale(`pay €`)",
-            CLEAN.rename(columns={"x": "pay $", "k": "pay €"}),
-            "differ only in signs",
-        ),
         ("y ~ x + y", CLEAN, "both the outcome and a predictor"),
-        ("y ~ C + C(k)", changed(C=CLEAN["x"]), "hides the function C"),
         ("y ~ .", CLEAN.rename(columns={"x": 1}), "taken for the intercept"),
         ("y ~ `1`", CLEAN.rename(columns={"x": "1"}), "taken for the intercept"),
         ("y ~ I(a + b)", changed(a=EVENT, b=True), r"write 1 \* a \+ b"),
@@ -423,7 +482,10 @@ def test_bad_predictors_are_refused_everywhere(message, fitted):
         ("y ~ k x", CLEAN, "backticks"),
         ("y ~ pre-testing", changed(**{"pre-testing": 1}), "testing`, in backticks"),
         ("x + g", CLEAN, "one outcome"),
-        ("y + k ~ x", CLEAN, "one outcome"),
+        *[
+            (f, CLEAN, "one outcome")
+            for f in ["y + k ~ x", "2:y ~ x", "~ x", "y ~ k ~ x"]
+        ],
         ("y ~ x + (1 | g)", CLEAN, "no random effects"),
         ("y ~ Intercept", changed(Intercept=1), "own constant term"),
         ("y ~ 0", CLEAN, "no terms"),
@@ -520,6 +582,8 @@ def test_the_table_and_the_fit_are_independent(fit):
         ("name", "The term name has 50,000 levels"),
         ("C(number)", r"The term C\(number\) has 50,000 levels"),
         ("C(number % 300):C(number % 301)", "90,300 levels"),
+        ("poly(number, 10**9)", "past the limit"),
+        ("bs(number, df=5000)", "past the limit"),
         ("C(number % 1500)", "100,000 rows of 1,501 numbers need 1.2 GB"),
     ],
 )

@@ -14,17 +14,17 @@ LARGEST_WHOLE_NUMBER = 2**53
 """Beyond this a float cannot tell a whole number from the next."""
 MOST_SPARSE_LEVELS = 20
 """Text with more values than this, and under two rows a value, names rows."""
+MOST_DOSES = 8
+"""Up to this many values such as 10mg are labels, if there is a word among them."""
 TIMES = ("date", "duration")
 
-# Currencies are listed, since any three letters would take in labels such as "LOT 12".
-_MONEY = (
-    r"([A-Z]{0,3}[$£¥฿\u20a0-\u20c0]|Rs\.?|kr\.?|AUD|BRL|CAD|CHF|CNY|CZK|DKK|EUR|GBP"
-    r"|HKD|IDR|INR|JPY|KES|KRW|MXN|NGN|NOK|NZD|PLN|RUB|SEK|SGD|TRY|USD|ZAR)"
-)
+_DIGITS = r"[-+−]?[.,]?\d[\d\s.,'’]*([eE][-+]?\d+)?"
+_CURRENCY = r"[A-Z]{0,3}[$¢-¥฿\u20a0-\u20c0]"
 _NUMBER = re.compile(
-    rf"[(<>~]?\s*[-+−]?\s*{_MONEY}?\s*[-+−]?[.,]?\d[\d\s.,'’]*([eE][-+]?\d+)?"
-    rf"\s*([-%)]|{_MONEY})?"
+    rf"[(<>~]?\s*[-+−]?\s*({_CURRENCY})?\s*{_DIGITS}\s*([-%)]|{_CURRENCY})?"
+    r"|[A-Za-z]{2,3}\.? \d+([.,]\d+)+"
 )
+_WITH_UNIT = re.compile(rf"{_DIGITS}\s*(?P<unit>[^\d\s])\D*")
 # NA and None are left out: they are often North America, and no symptoms.
 _GAP_CODE = re.compile(r"#[A-Z][A-Z/0_]+[!?]|#?N/A|n/a|NULL|null|NaN|nan|<NA>|[.?]")
 _DATE = re.compile(
@@ -52,54 +52,73 @@ class Column(NamedTuple):
     kind: str
     """Number, boolean, date, duration or, with levels, text, category or ordered."""
     levels: list[Any]
+    dtype: str = ""
+    """The NumPy type that a number had in the table. Format 1 does not record it."""
+
+    def decode(self, numbers: Array, as_labels: bool) -> pd.Series:
+        """Give back the column as a formula sees it."""
+        if self.kind == "text":  # a Categorical keeps its levels through map or replace
+            return pd.Series(np.array(self.levels, object)[numbers.astype(int)])
+        if self.levels:
+            codes, ordered = numbers.astype(int), self.kind == "ordered"
+            return pd.Series(pd.Categorical.from_codes(codes, self.levels, ordered))
+        if self.kind == "boolean":
+            return pd.Series(numbers.astype(bool))
+        is_integer = (as_labels or "int" in self.dtype) and are_whole(numbers)
+        return pd.Series(numbers.astype(np.int64 if is_integer else float))
 
 
 def read_column(values: pd.Series, as_category: bool = False) -> tuple[Column, Array]:
     """Describe and encode a column. `as_category` says that the formula has C(...)."""
     name = str(values.name)
     kind = _KINDS.get(infer_dtype(values), "category")
-    if kind == "number":
-        numbers = _finite(values)
-        if not (as_category and np.abs(numbers).max() > LARGEST_WHOLE_NUMBER):
-            return Column(name, kind, []), numbers
-    elif kind == "boolean":
-        return Column(name, kind, []), _finite(values)
-    elif kind != "category":
+    if kind in TIMES:
         return Column(name, kind, []), _days(values, kind)
+    if kind != "category":
+        numbers, dtype = (
+            _finite(values),
+            np.array(values.iloc[:1].to_numpy()[0]).dtype.name,
+        )
+        if not (as_category and np.abs(numbers).max() > LARGEST_WHOLE_NUMBER):
+            return Column(name, kind, [], dtype), _as_typed(numbers, dtype)
     codes, levels = categories_of(values)
-    if not (as_category or isinstance(values.dtype, pd.CategoricalDtype)):
+    is_categorical = isinstance(values.dtype, pd.CategoricalDtype)
+    if not as_category:
         hint = f" If they are labels, write C({quoted(name)})."
-        refuse_disguised(name, codes, levels, hint)
-        if len(levels) > max(MOST_SPARSE_LEVELS, len(codes) / 2):
-            raise ValueError(
-                f"Column {name!r} has {len(levels):,} different values in "
-                f"{len(codes):,} rows, such as {examples(levels)}, and each would get "
-                f"a coefficient. Leave it out if it is an identifier.{hint}"
-            )
-    _refuse_near_duplicates(name, levels)
-    _refuse_gap_codes(values, levels)
-    kind = "text" if infer_dtype(values) == "string" else "category"
-    is_ordered = getattr(values.dtype, "ordered", False)
-    return Column(name, "ordered" if is_ordered else kind, levels), codes
+        if not is_categorical:
+            refuse_disguised(name, codes, levels, hint)
+            if len(levels) > max(MOST_SPARSE_LEVELS, len(codes) / 2):
+                raise ValueError(
+                    f"Column {name!r} has {len(levels):,} different values in "
+                    f"{len(codes):,} rows, such as {examples(levels)}, and each would "
+                    f"get a coefficient. Leave it out if it is an identifier.{hint}"
+                )
+        _refuse_doubtful_labels(values, codes, levels, hint)
+    if not is_categorical:
+        kind = "text" if infer_dtype(values) == "string" else "category"
+        return Column(name, kind, levels), codes
+    scale = list(dict.fromkeys(map(as_label, values.cat.categories.tolist())))
+    column = Column(name, "ordered" if values.cat.ordered else "category", scale)
+    return column, read_like(column, values)
 
 
 def read_like(column: Column, values: pd.Series) -> Array:
     """Encode new rows as the fitted column was encoded."""
     if column.levels:
         codes, levels = categories_of(values)
-        refuse_unseen(f"Column {column.name!r}", levels, column.levels)
-        position = {level: i for i, level in enumerate(column.levels)}
+        position = {as_label(level): i for i, level in enumerate(column.levels)}
+        refuse_unseen(f"Column {column.name!r}", levels, list(position))
         return np.array([position[level] for level in levels])[codes]
     found, numbers = read_column(plain(values))
-    is_flag = column.kind == "boolean" and np.isin(numbers, (0, 1)).all()
-    if found.kind == column.kind or (found.kind, column.kind) == ("boolean", "number"):
-        return numbers
-    if found.kind == "number" and is_flag:
-        return numbers
-    raise ValueError(
-        f"Column {column.name!r} held a {column.kind} in the fit, and here holds a "
-        f"{found.kind} such as {examples(values[:1])}. Give it the type it had then."
-    )
+    is_flag = {found.kind, column.kind} == {"boolean", "number"}
+    if found.kind != column.kind and not (is_flag and np.isin(numbers, (0, 1)).all()):
+        raise ValueError(
+            f"Column {column.name!r} held a {column.kind} in the fit, and here holds a "
+            f"{found.kind} such as {examples(values.iloc[:1])}. Convert it."
+        )
+    if found.dtype and not column.dtype:  # format 1 kept single precision's last digits
+        return _finite(plain(values))
+    return _as_typed(numbers, column.dtype)
 
 
 def read_numbers(values: pd.Series) -> Array:
@@ -122,14 +141,15 @@ def categories_of(values: pd.Series) -> tuple[Array, list[Any]]:
         codes, found = pd.factorize(values, sort=True)
     except TypeError:  # values that cannot be sorted or hashed
         codes, found = pd.factorize(values.map(str, na_action="ignore"), sort=True)
-    # Levels are saved as JSON, so anything else, such as an interval, becomes its text.
-    levels = [v if isinstance(v, str | int | float) else str(v) for v in found.tolist()]
     _refuse_gaps(values, codes < 0)
-    if blank := [i for i, level in enumerate(levels) if is_blank(level)]:
-        remedy = "Fill those cells, or leave the rows out."
-        refuse_rows(
-            values, np.isin(codes, blank), "a missing value (blank text)", remedy
-        )
+    labels = [as_label(value) for value in found.tolist()]
+    levels = list(dict.fromkeys(labels))
+    if labels != found.tolist():  # tidying may merge labels, or change their order
+        levels = sorted(levels) if infer_dtype(values) == "string" else levels
+        codes = pd.Index(levels, dtype=object).get_indexer(labels)[codes]
+    if "" in levels:
+        fault, remedy = "a missing value (blank text)", "Fill it, or drop the rows."
+        refuse_rows(values, codes == levels.index(""), fault, remedy)
     return codes, levels
 
 
@@ -139,8 +159,13 @@ def plain(values: pd.Series) -> pd.Series:
     return values.astype(object) if is_categorical else values
 
 
-def is_blank(value: Any) -> bool:
-    return isinstance(value, str) and not value.strip()
+def tidy(text: str) -> str:
+    """Remove what cannot be seen: outer spaces, and the way an accent is encoded."""
+    return unicodedata.normalize("NFC", text).strip("\ufeff\u200b").strip()
+
+
+def are_whole(numbers: Array) -> bool:
+    return bool(((numbers % 1 == 0) & (abs(numbers) <= LARGEST_WHOLE_NUMBER)).all())
 
 
 def refuse_rows(values: pd.Series, bad: Array, fault: str, remedy: str) -> None:
@@ -167,21 +192,21 @@ def refuse_disguised(
     name: str, codes: Array, levels: list[Any], hint: str = ""
 ) -> None:
     """Refuse text that is mostly numbers or dates: each would become a category."""
-    texts = [str(level).strip() for level in levels]
+    texts = [str(level) for level in levels]
 
-    def matching(pattern: re.Pattern[str], texts: list[str]) -> Array:
-        return np.array([bool(pattern.fullmatch(text)) for text in texts])
-
-    def mostly(matches: Array) -> bool:
+    def mostly(pattern: re.Pattern[str]) -> bool:
+        matches = np.array([bool(pattern.fullmatch(text)) for text in texts])
         return bool(matches.mean() > 0.5 or matches[codes].mean() >= 0.5)
 
-    if mostly(matching(_DATE, texts)):
+    if mostly(_DATE):
         raise ValueError(
             f"Column {name!r} holds dates stored as text, such as {examples(levels)}. "
             "Convert it with pd.to_datetime, or read the file with "
             f"parse_dates=[{name!r}] and the date_format.{hint}"
         )
-    if mostly(matching(_NUMBER, _without_unit(texts))):
+    units = [m["unit"].lower() for m in map(_WITH_UNIT.fullmatch, texts) if m]
+    is_measured = len(set(units)) == 1 and len(units) > min(len(texts) - 1, MOST_DOSES)
+    if mostly(_NUMBER) or (is_measured and mostly(_WITH_UNIT)):
         unreadable = pd.isna(pd.to_numeric(texts, errors="coerce"))
         culprits = [v for v, bad in zip(levels, unreadable, strict=True) if bad]
         raise ValueError(
@@ -209,12 +234,22 @@ def simplified(text: Any) -> str:
     return "".join(unicodedata.normalize("NFKC", str(text)).casefold().split())
 
 
-def _without_unit(texts: list[str]) -> list[str]:
-    """Remove a unit, such as kg or years, if all that have one have the same."""
-    parts = [re.fullmatch(r"(.*\d)(\D+)", text) for text in texts]
-    if len({simplified(m[2]).rstrip(".").removesuffix("s") for m in parts if m}) > 1:
-        return texts
-    return [m[1] if m else text for m, text in zip(parts, texts, strict=True)]
+def as_label(value: Any) -> Any:
+    """Levels are saved as JSON, so anything else, such as an interval, becomes text."""
+    return value if isinstance(value, int | float) else tidy(str(value))
+
+
+def _as_typed(numbers: Array, dtype: str) -> Array:
+    """Read single precision's 0.20000000298 as the 0.2 that it stands for."""
+    if dtype not in ("float16", "float32"):
+        return numbers
+    with np.errstate(all="ignore"):
+        typed, place = numbers, np.floor(np.log10(np.abs(numbers)))
+        for extra in (1, 0, -1):  # the fewest digits that give the number back
+            scale = 10 ** np.maximum(np.finfo(dtype).precision + extra - place, 0)
+            decimal = np.rint(numbers * scale) / scale
+            typed = np.where(decimal.astype(dtype) == numbers, decimal, typed)
+    return typed
 
 
 def _finite(values: pd.Series) -> Array:
@@ -247,22 +282,17 @@ def _refuse_gaps(values: pd.Series, missing: Array) -> None:
     refuse_rows(values, missing, "a missing value", remedy)
 
 
-def _refuse_gap_codes(values: pd.Series, levels: list[Any]) -> None:
-    if codes := [level for level in levels if _GAP_CODE.fullmatch(str(level).strip())]:
-        fault = f"a spreadsheet error or a code for a gap, {examples(codes)},"
-        remedy = (
-            f"Add {codes} to na_values= when you read the file, and then fill the gaps "
-            "or leave those rows out. If it is a real category, rename it."
-        )
-        refuse_rows(values, values.isin(codes).to_numpy(), fault, remedy)
-
-
-def _refuse_near_duplicates(name: str, levels: list[Any]) -> None:
+def _refuse_doubtful_labels(
+    values: pd.Series, codes: Array, levels: list[Any], hint: str
+) -> None:
     first: dict[str, Any] = {}
-    for level in levels:
+    for position, level in enumerate(levels):
+        if _GAP_CODE.fullmatch(str(level)):
+            fault = f"a spreadsheet error or a code for a gap, {level!r},"
+            remedy = "Add it to na_values= when you read the file, then fill the gaps."
+            refuse_rows(values, codes == position, fault, remedy + hint)
         if (twin := first.setdefault(simplified(level), level)) is not level:
             raise ValueError(
-                f"Column {name!r} has categories that differ only in case or spaces: "
-                f"{twin!r} and {level!r}. If they are the same, spell them alike, as "
-                f"data[{name!r}].str.strip().str.lower() does. If not, rename one."
+                f"Column {values.name!r} has categories that differ only in case or "
+                f"spaces: {twin!r} and {level!r}. Spell them alike.{hint}"
             )

@@ -1,68 +1,95 @@
-"""Read a formula: its two sides, the columns it uses, and the value of a factor."""
+"""Read a formula: its two sides, and the steps and columns of each factor."""
 
-import ast
+import keyword
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from formulaic import Formula, SimpleFormula
 from formulaic.errors import DataMismatchWarning
-from formulaic.parser.types import Factor
-from formulaic.transforms import TRANSFORMS
-from formulaic.utils.code import sanitize_variable_names
-from formulaic.utils.layered_mapping import LayeredMapping
-from formulaic.utils.stateful_transforms import stateful_eval
+from formulaic.parser.algos.tokenize import tokenize
+from formulaic.parser.types import Factor, Token
 
-from bayeslab.regression.tables.columns import quoted
-
-_NOT_COLUMNS = {"np", "contr", "Treatment", "Poly", "Sum", "Helmert", "Diff"}
-_NOT_COLUMNS |= {"int", "float", "bool", "str"}
-"""Names that may stand uncalled in a formula, as in C(g, Sum) and x.astype(int)."""
+from bayeslab.regression.tables import operations
+from bayeslab.regression.tables.operations import ColumnName, Step, columns_in
 
 
 class Parsed(NamedTuple):
-    """A formula's two sides, and the columns that each of its factors reads."""
+    """A formula's two sides. Its factors are known by their text."""
 
-    outcome: Factor
+    outcome: str
     terms: SimpleFormula
+    steps: dict[str, Any]
     reads: dict[str, list[str]]
     labels: set[str]
     """The columns that appear inside C(...)."""
-    compared: list[tuple[str, Any]]
-    """Each column and constant that meet in a test such as I(status == "dead")."""
-    ranked: set[str]
-    """The columns that are compared by order, as in I(dose > 2)."""
-    added: list[tuple[set[str], str, str]]
-    """For each sum such as I(a + b): the columns that it reads, and its two sides."""
-    functions: list[str]
+    is_format_1: bool
+    """Whether to compute as the release that saved fits in format 1 did."""
 
     def columns_of(self, terms: Any) -> list[str]:
         """List the columns that some terms read, each once."""
-        factors = [factor.expr for term in terms for factor in term.factors]
+        factors = [factor for term in terms for factor in factors_of(term)]
         return list(dict.fromkeys(name for f in factors for name in self.reads[f]))
 
 
-def parse(formula: str, names: Sequence[str], reserved: str | None = None) -> Parsed:
-    """Parse "outcome ~ terms". A dot stands for the other columns, bar `reserved`."""
-    others = [name for name in names if name != reserved]
+def parse(formula: str, names: Sequence[str], is_format_1: bool = False) -> Parsed:
+    """Parse "outcome ~ terms". A dot stands for those of `names` not in the outcome."""
+    steps: dict[str, Any] = {}
+
+    def side(text: str, others: list[str]) -> Any:
+        terms = Formula(text, _context={"__formulaic_variables_available__": others})
+        for factor in (factor for term in terms for factor in term.factors):
+            if factor.eval_method is Factor.EvalMethod.PYTHON:
+                steps[factor.expr] = operations.translate(factor.expr, names)
+            elif factor.eval_method is Factor.EvalMethod.LOOKUP:
+                steps[factor.expr] = ColumnName(factor.expr)
+        return terms
+
     with reading(formula):
-        sides: Any = Formula(
-            formula, _context={"__formulaic_variables_available__": others}
-        )
-        left: Any = getattr(sides, "lhs", None)
-        right: Any = getattr(sides, "rhs", None)
-        simple = isinstance(left, SimpleFormula) and isinstance(right, SimpleFormula)
-        outcomes = [f for term in left for f in term.factors] if simple else []
-        if len(outcomes) != 1 or outcomes[0].eval_method is Factor.EvalMethod.LITERAL:
+        signs = [t for t in tokenize(formula) if t.kind is Token.Kind.OPERATOR]
+        tildes = [t.source_start for t in signs for sign in t.token if sign == "~"]
+        # Given both sides at once, formulaic would run part of the outcome's text.
+        middle = formula.index("~", tildes[0]) if len(tildes) == 1 else 0
+        left = side(f"0 + {formula[:middle]}", []) if formula[:middle].strip() else []
+        if len(steps) != 1 or sum(len(term.factors) for term in left) != 1:
             raise ValueError('it needs one outcome, as in "y ~ x + z"')
-        parsed = Parsed(outcomes[0], right, {}, set(), [], set(), [], [])
-        for factor in [*outcomes, *(f for term in right for f in term.factors)]:
-            _note_columns(parsed, factor, names)
-    return parsed
+        [outcome] = steps
+        others = [name for name in names if name not in columns_in(steps[outcome])]
+        terms = side(formula[middle:], others)
+    reads = {text: columns_in(step) for text, step in steps.items()}
+    parts = [part for step in steps.values() for part in operations.parts(step)]
+    wrapped = [part for part in parts if isinstance(part, Step) and part.name == "C"]
+    labels = {name for step in wrapped for name in columns_in(step)}
+    return Parsed(outcome, terms, steps, reads, labels, is_format_1)
+
+
+def names_in(formula: str) -> list[str]:
+    """List the columns that a formula mentions, even those that it subtracts."""
+    names = []
+    with reading(formula):
+        for token in tokenize(formula):
+            if token.kind is Token.Kind.PYTHON:
+                _refuse_unreadable_names(token.token)
+                names += columns_in(operations.translate(token.token, ()))
+            elif token.kind is Token.Kind.NAME and token.token != ".":
+                names.append(token.token)
+    return names
+
+
+def factors_of(term: Any) -> list[str]:
+    """List the text of a term's factors. The intercept has none."""
+    literal = Factor.EvalMethod.LITERAL
+    return [factor.expr for factor in term.factors if factor.eval_method is not literal]
+
+
+def source_of(term: Any) -> str:
+    """Write a term so that it parses back to itself."""
+    wrappers = {Factor.EvalMethod.LOOKUP: "`%s`", Factor.EvalMethod.PYTHON: "{%s}"}
+    return ":".join(wrappers.get(f.eval_method, "%s") % f.expr for f in term.factors)
 
 
 def reading(formula: str) -> AbstractContextManager[None]:
@@ -73,87 +100,27 @@ def reading(formula: str) -> AbstractContextManager[None]:
     )
 
 
-def evaluate(factor: Factor, frame: pd.DataFrame) -> Any:
-    """Compute one factor of a formula."""
-    if factor.eval_method is Factor.EvalMethod.LOOKUP:
-        return frame[factor.expr]
-    data = LayeredMapping(dict(frame.items()), name="data")
-    remedy = "Correct the formula, or compute this beforehand as a column of its own."
-    if times := [name for name in frame.attrs.get("times", ()) if name in factor.expr]:
-        remedy = (
-            f"A formula sees column {times[0]!r} as a number of days (since 1970, for "
-            "a date), so compute this beforehand as a column of its own."
-        )
-    with explained(f"{factor.expr} cannot be computed", remedy):
-        return stateful_eval(
-            factor.expr, LayeredMapping(data, TRANSFORMS), {}, {}, None
-        )
-
-
-def source_of(term: Any) -> str:
-    """Write a term so that it parses back to itself."""
-    wrappers = {Factor.EvalMethod.LOOKUP: "`%s`", Factor.EvalMethod.PYTHON: "{%s}"}
-    return ":".join(wrappers.get(f.eval_method, "%s") % f.expr for f in term.factors)
-
-
-def _note_columns(parsed: Parsed, factor: Factor, names: Sequence[str]) -> None:
-    """Record in `parsed` which columns a factor reads, and how."""
-    if factor.eval_method is not Factor.EvalMethod.PYTHON:
-        is_column = factor.eval_method is Factor.EvalMethod.LOOKUP
-        parsed.reads[factor.expr] = [factor.expr] if is_column else []
-        return
-    aliases: dict[str, str] = {}
-    # The prefix keeps `a b` apart from a column that is really called a_b.
-    code = sanitize_variable_names(factor.expr, {}, aliases, template="_quoted_{}")
-    tree = ast.parse(code, mode="eval")
-    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
-    functions = {call.func: ast.unparse(call.func) for call in calls}
-
-    def columns_in(root: ast.AST) -> Iterator[str]:
-        for node in ast.walk(root):
-            if isinstance(node, ast.Call) and functions[node.func] == "Q":
-                yield ast.literal_eval(node.args[0])
-            elif isinstance(node, ast.Name) and node not in functions:
-                name = aliases.get(node.id, node.id)
-                if name in names or name not in _NOT_COLUMNS:
-                    yield name
-
-    def source(node: ast.expr) -> str:
-        text = ast.unparse(node)
-        for alias, name in aliases.items():
-            text = re.sub(rf"\b{alias}\b", quoted(name).replace("\\", r"\\"), text)
-        return text if isinstance(node, ast.Name | ast.Call) else f"({text})"
-
-    parsed.reads[factor.expr] = list(dict.fromkeys(columns_in(tree)))
-    parsed.functions.extend(functions.values())
-    for node in ast.walk(tree):
-        match node:
-            case ast.Call(ast.Name("C")):
-                parsed.labels.update(columns_in(node))
-            case ast.Compare(
-                ast.Name(name), [ast.Eq() | ast.NotEq()], [ast.Constant(value)]
-            ):
-                parsed.compared.append((aliases.get(name, name), value))
-            case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE(), *_]):
-                bare = [
-                    n.id for n in (left, *node.comparators) if isinstance(n, ast.Name)
-                ]
-                parsed.ranked.update(aliases.get(name, name) for name in bare)
-            case ast.Attribute(ast.Name(name), "between" | "lt" | "le" | "gt" | "ge"):
-                parsed.ranked.add(aliases.get(name, name))
-            case ast.BinOp(left, ast.Add(), right):
-                parsed.added.append(
-                    (set(columns_in(node)), source(left), source(right))
-                )
-
-
 @contextmanager
 def explained(what: str, remedy: str) -> Iterator[None]:
-    """A formula is the user's code, and may raise anything: make it a ValueError."""
+    """A formula's operations may raise anything: make it a ValueError."""
     try:
         with np.errstate(all="ignore"), warnings.catch_warnings():
             warnings.simplefilter("error", DataMismatchWarning)
             yield
+    except operations.RefusedOperationError:
+        raise
     except Exception as error:
         cause = str(error).partition("\n")[0].rstrip(".")
         raise ValueError(f"{what}: {cause}. {remedy}") from error
+
+
+def _refuse_unreadable_names(code: str) -> None:
+    """Python reserves some words, and respells letters such as µ and ²."""
+    for quoted, bare in re.findall(r"""`(.*?)`|'.*?'|".*?"|(\w+)""", code):
+        word = re.sub(r"\W", "_", quoted or bare)
+        if keyword.iskeyword(quoted) or not unicodedata.is_normalized("NFKC", word):
+            name = quoted or bare
+            raise operations.RefusedOperationError(
+                f"Column {name!r} has a name that Python cannot read inside a "
+                f"function. Write Q({name!r}) there."
+            )

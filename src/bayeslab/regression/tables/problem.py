@@ -1,10 +1,10 @@
 """A formula and a table, checked and reduced to the numbers that a fit keeps."""
 
+import unicodedata
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from formulaic.parser.types import Factor
 
 from bayeslab.core.types import Array
 from bayeslab.regression.families import Binomial, Family, NegativeBinomial
@@ -14,6 +14,7 @@ from bayeslab.regression.tables import misreadings
 from bayeslab.regression.tables import table as tables
 from bayeslab.regression.tables.columns import Column, examples, read_column, read_like
 from bayeslab.regression.tables.design import Design
+from bayeslab.regression.tables.evaluation import Evaluator
 from bayeslab.regression.tables.formula import Parsed
 
 
@@ -32,6 +33,8 @@ class Settings(NamedTuple):
         """Pair outcomes with their trials or exposure."""
         if self.family == "logistic":
             return Binomial(y, size)
+        if self.family != "negative_binomial":
+            raise ValueError(f"There is no family called {self.family!r}.")
         log_exposure = 0.0 if self.size_column is None else np.log(size)
         return NegativeBinomial(y, log_exposure, self.r, self.log_r_prior)
 
@@ -46,70 +49,65 @@ class Problem(NamedTuple):
     y: Array
     size: Array
     """Each row's trials or exposure: 1 if there is no such column."""
+    index: pd.Index
 
     @property
     def family(self) -> Family:
         return self.settings.family_of(self.y, self.size)
 
-    def design(self, parsed: Parsed | None = None) -> Design:
-        """Build the design matrix of the fitted rows."""
-        names = [column.name for column in self.columns]
-        settings = self.settings
-        parsed = parsed or formulas.parse(settings.formula, names, settings.size_column)
-        return designs.build(parsed, self.columns, self.values)
-
 
 def read_problem(settings: Settings, data: Any) -> tuple[Problem, Design]:
     """Check a table against a formula. The problem shares no memory with the table."""
-    table, size_column = tables.as_table(data), settings.size_column
+    formula = unicodedata.normalize("NFC", settings.formula)
+    sizes = [] if settings.size_column is None else [settings.size_column]
+    mentioned = formulas.names_in(formula)
+    table = tables.as_table(data, [*mentioned, *sizes])
     found = table.columns.tolist()
-    misreadings.refuse_misread_text(settings.formula, found)
-    parsed = formulas.parse(settings.formula, found, size_column)
+    misreadings.refuse_misread_text(formula, found)
+    for name in [*mentioned, *sizes]:
+        tables.require_column(name, found, in_formula=name in mentioned)
+    parsed = formulas.parse(formula, [name for name in found if name not in sizes])
     misreadings.refuse_misused_names(parsed)
-    predictors = parsed.columns_of(parsed.terms)
-    outcomes = parsed.reads[parsed.outcome.expr]
-    sizes = [] if size_column is None else [size_column]
-    for name in sizes:
-        tables.require_column(name, found, in_formula=False)
-    used = [*outcomes, *predictors, *sizes]
-    table = tables.select(table, used)
-    tables.refuse_totals(table, used)
-    size = _read_size(settings, table)
-    y = _read_outcome(settings, _outcome_column(parsed, table), size)
+    predictors, outcomes = parsed.columns_of(parsed.terms), parsed.reads[parsed.outcome]
+    kept = tables.rows_with_data(table, [*outcomes, *predictors, *sizes])
+    table = table if kept.all() else table[kept]
+    for name in outcomes[:1]:
+        tables.refuse_totals(table, name, parsed.labels)
+    size = _read_size(settings, table).copy()
+    y = _read_outcome(settings, _outcome_column(parsed, table), size).copy()
     # The table's order, so that a dot expands in the same way when the fit is reopened.
     columns, values = _read_columns(table, sorted(predictors, key=found.index), parsed)
-    problem = Problem(settings, columns, values, y.copy(), size.copy())
-    return problem, problem.design(parsed)
+    settings = settings._replace(formula=formula)
+    problem = Problem(settings, columns, values, y, size, table.index)
+    return problem, designs.build(parsed, columns, values)
 
 
 def read_new_rows(
     problem: Problem, design: Design, data: Any, needs_size: bool
-) -> tuple[Array, Array, pd.Index]:
-    """Return the design matrix, trials or exposure, and index of new rows."""
+) -> tuple[Array, Array, pd.Index, Array]:
+    """Return X and size for the rows with data, the index, and which rows those are."""
     settings, names = problem.settings, [column.name for column in problem.columns]
-    table = tables.as_table(data)
-    if needs_size and (size_column := settings.size_column) is not None:
-        if size_column not in table:
-            role = "number of trials" if settings.family == "logistic" else "exposure"
-            raise ValueError(
-                f"This prediction depends on each new row's {role}. Add the column "
-                f"{size_column!r}, with the value 1 for a prediction per unit."
-            )
-        names.append(size_column)
-    table = tables.select(table, names)
-    values = np.empty((len(problem.columns), len(table)))
+    sizes = [settings.size_column] if needs_size and settings.size_column else []
+    whole = tables.as_table(data, [*names, *sizes])
+    if sizes and sizes[0] not in whole:
+        role = "number of trials" if settings.family == "logistic" else "exposure"
+        raise ValueError(
+            f"This prediction depends on each new row's {role}. Add the column "
+            f"{sizes[0]!r}, with the value 1 for a prediction per unit."
+        )
+    kept = tables.rows_with_data(whole, [*names, *sizes])
+    table = whole if kept.all() else whole[kept]
+    values = np.pad(problem.values, [(0, 0), (0, len(table))])
     for row, column in zip(values, problem.columns, strict=True):
-        row[:] = read_like(column, table[column.name])
-    together = np.hstack([problem.values, values])
-    frame = designs.as_frame(problem.columns, together, design.parsed.labels)
+        row[-len(table) :] = read_like(column, table[column.name])
     size = _read_size(settings, table) if needs_size else np.ones(len(table))
-    return designs.extend(design, frame), size, table.index
+    return designs.extend(design, problem.columns, values), size, whole.index, kept
 
 
 def _read_columns(
     table: pd.DataFrame, names: list[str], parsed: Parsed
 ) -> tuple[list[Column], Array]:
-    designs.refuse_too_many_cells(len(table), len(names), "Use a sample of the rows.")
+    tables.refuse_too_many_cells(len(table), len(names), "Use a sample of the rows.")
     columns, values = [], np.empty((len(names), len(table)))
     for row, name in zip(values, names, strict=True):
         column, row[:] = read_column(table[name], name in parsed.labels)
@@ -119,22 +117,19 @@ def _read_columns(
 
 
 def _outcome_column(parsed: Parsed, table: pd.DataFrame) -> pd.Series:
-    expression = parsed.outcome.expr
-    if parsed.outcome.eval_method is Factor.EvalMethod.LOOKUP:
-        return table[expression]
-    columns, values = _read_columns(table, parsed.reads[expression], parsed)
-    frame = designs.as_frame(columns, values, set())
-    misreadings.refuse_logical_sums(parsed, frame)
-    outcome = formulas.evaluate(parsed.outcome, frame)
-    if np.shape(outcome) != (len(table),):
-        raise ValueError(f"The outcome {expression} must give one value for each row.")
-    outcome = pd.Series(np.asarray(outcome), table.index, name=expression)
+    text, names = parsed.outcome, parsed.reads[parsed.outcome]
+    if names == [text]:
+        return table[text]
+    value = Evaluator(parsed, *_read_columns(table, names, parsed)).factor(text)
+    if np.ndim(value) != 1:
+        raise ValueError(f"The outcome {text} must give one value for each row.")
+    outcome = pd.Series(np.asarray(value), table.index, name=text)
     if outcome.nunique(dropna=False) == 1:
         held = [
-            f" Column {n!r} holds {examples(frame[n].unique(), 12)}." for n in frame
+            f" Column {n!r} holds {examples(table[n].unique(), 12)}." for n in names
         ]
         raise ValueError(
-            f"The outcome {expression} is {examples(outcome[:1])} in every row."
+            f"The outcome {text} is {examples(outcome.iloc[:1])} in every row."
             f"{''.join(held)} Correct the formula or, if this is what you mean, "
             "compute it beforehand as a column of its own."
         )

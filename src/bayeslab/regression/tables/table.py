@@ -3,7 +3,6 @@
 import difflib
 import re
 from collections.abc import Mapping, Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,32 +13,48 @@ from bayeslab.regression.tables.columns import (
     LARGEST_WHOLE_NUMBER,
     categories_of,
     examples,
-    is_blank,
     plain,
     quoted,
     read_numbers,
     refuse_rows,
     simplified,
+    tidy,
 )
 
+MAX_CELLS = 10**8
+"""The most numbers in a design matrix, or in any array of rows by draws: 800 MB."""
+FEWEST_UNLABELLED_ADDENDS = 10
+"""Fewer counts than this can add up to the last one by chance."""
+_TOTAL = re.compile(r"(grand)?totals?:?")
+_PERHAPS_TOTAL = re.compile(r".*total.*|sum|all|overall")
 _EVENT_WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 
 
-def as_table(data: Any) -> pd.DataFrame:
-    """Accept a DataFrame, a dict of columns, or one row as a dict or Series."""
-    if isinstance(data, Mapping | pd.Series):
-        data = dict(data)
+def as_table(data: Any, wanted: Sequence[str]) -> pd.DataFrame:
+    """Accept a table, a column or a row, and spell its headings as `wanted` does."""
+    spelling = {tidy(name): name for name in wanted}
+    data = data.to_pandas() if hasattr(data, "to_pandas") else data  # polars or Arrow
+    if isinstance(data, pd.Series):
+        is_column = tidy(str(data.name)) in spelling and not set(wanted) <= {
+            *data.index
+        }
+        label = None if data.name is None else [data.name]
+        data = data.to_frame() if is_column else pd.DataFrame([dict(data)], label)
+    elif isinstance(data, Mapping):
         one_row = all(np.ndim(value) == 0 for value in data.values())
-        data = pd.DataFrame([data] if one_row else data)
+        data = pd.DataFrame([dict(data)] if one_row else dict(data))
     if not isinstance(data, pd.DataFrame):
         raise ValueError(
             f"data must be a pandas DataFrame or a dict of columns, not a "
             f"{type(data).__name__}. Make one with pd.read_csv or pd.DataFrame."
         )
-    if all(isinstance(name, str) for name in data.columns):
-        return data
     # A formula knows names only as text, so the column 2020 becomes `2020`.
-    return data.set_axis([str(name) for name in data.columns], axis=1)
+    found = [str(name) for name in data.columns]
+    names = [spelling.get(tidy(name), tidy(name)) for name in found]
+    if len(set(names)) < len(names):  # headings that would clash stay as they are
+        pairs = zip(names, found, strict=True)
+        names = [new if names.count(new) == 1 else old for new, old in pairs]
+    return data if names == data.columns.tolist() else data.set_axis(names, axis=1)
 
 
 def require_column(name: str, found: Sequence[str], in_formula: bool = True) -> None:
@@ -66,8 +81,8 @@ def require_column(name: str, found: Sequence[str], in_formula: bool = True) -> 
     )
 
 
-def select(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
-    """Check that each name is one column, and leave out rows that are wholly empty."""
+def rows_with_data(table: pd.DataFrame, names: Sequence[str]) -> Array:
+    """Check that each name is one column, and mark the rows that are not empty."""
     found = table.columns.tolist()
     for name in names:
         require_column(name, found)
@@ -89,24 +104,39 @@ def select(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
         raise ValueError(
             "The table has no rows with data. Look at how it was read and filtered."
         )
-    return table.iloc[np.delete(np.arange(len(table)), empty)] if len(empty) else table
+    return np.bincount(empty, minlength=len(table)) == 0
 
 
-def refuse_totals(table: pd.DataFrame, names: Sequence[str]) -> None:
-    """Refuse a last row that adds up the others. `names` begins with the outcome."""
-    if not (names and _addends(table[names[0]])):
+def refuse_totals(table: pd.DataFrame, outcome: str, labels: set[str]) -> None:
+    """Refuse the row with the largest outcome, if it is the total of the others."""
+    if not pd.api.types.is_numeric_dtype(values := table[outcome].infer_objects()):
         return
-    addends = {name: count for name in names if (count := _addends(table[name]))}
-    cells = [table.index[-1], *table.iloc[-1]]
-    is_labelled = any(re.search(r"(?i)\b(totals?|sum|all)\b", str(c)) for c in cells)
-    # Each addend makes a coincidence about e times rarer. One column needs more of
-    # them, since a sorted or growing one often ends near the sum of the rest.
-    if is_labelled or sum(addends.values()) >= (6 if len(addends) > 1 else 12):
+    counts = values.to_numpy(float, na_value=0)
+    top = int(counts.argmax())
+    if np.count_nonzero(counts == counts[top]) > 1:
+        return
+    is_sum = counts[top] == counts.sum() / 2
+    is_long = np.count_nonzero(counts) > FEWEST_UNLABELLED_ADDENDS
+    columns = [table.index.get_level_values(n) for n in range(table.index.nlevels)]
+    columns += [pd.Index(v) for name, v in table.items() if name not in labels]
+    pattern = _PERHAPS_TOTAL if is_sum else _TOTAL
+    if (is_sum and is_long and top == len(table) - 1) or any(
+        pattern.fullmatch(simplified(cells[top])) and (cells == cells[top]).sum() == 1
+        for cells in columns
+    ):
         raise ValueError(
-            f"Column {' and '.join(map(repr, addends))}: the last row is the sum of "
-            "the others, so it looks like a row of totals. Leave it out with "
-            "data.iloc[:-1], or read the file with skipfooter=1. If it is an "
-            "observation, move it up the table."
+            f"Column {outcome!r}: the row with index {examples(table.index[[top]])} "
+            "looks like a row of totals. Drop it, as skipfooter=1 does for a file's "
+            "last line. If it is an observation, rename it or move it up the table."
+        )
+
+
+def refuse_too_many_cells(rows: int, columns: int, remedy: str) -> None:
+    """Raise a ValueError if an array of this shape is past the limit."""
+    if rows * columns > MAX_CELLS:
+        raise ValueError(
+            f"{rows:,} rows of {columns:,} numbers need {rows * columns * 8e-9:,.1f} "
+            f"GB of memory, past the limit of {MAX_CELLS * 8e-9:.1f} GB. {remedy}"
         )
 
 
@@ -189,19 +219,8 @@ def read_exposure(values: pd.Series) -> Array:
     return exposure
 
 
-def _addends(values: pd.Series) -> int:
-    """Count the cells other than 0 that add up to the last, if two or more do."""
-    if not isinstance(values.iloc[-1], Real):
-        return 0
-    numbers = pd.to_numeric(plain(values), errors="coerce").to_numpy(float)
-    with np.errstate(all="ignore"):
-        adds_up = abs(numbers[:-1].sum() - numbers[-1]) < 1e-9 * abs(numbers[-1])
-    count = int(np.count_nonzero(numbers[:-1]))
-    return count if adds_up and count > 1 else 0
-
-
 def _is_empty(values: pd.Series) -> Array:
-    if values.dtype.kind != "O":
+    if values.dtype.kind != "O" or values.empty:
         return np.asarray(pd.isna(values.array))
     cells = values.to_numpy(object)
-    return pd.isna(cells) | np.fromiter(map(is_blank, cells), bool, len(cells))
+    return pd.isna(cells) | [isinstance(c, str) and not c.strip() for c in cells]

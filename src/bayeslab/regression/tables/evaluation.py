@@ -1,0 +1,124 @@
+"""Carry out a formula's steps on the columns of a fit."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayeslab.core.types import Array
+from bayeslab.regression.tables.columns import TIMES, Column, are_whole, tidy
+from bayeslab.regression.tables.formula import Parsed, explained
+from bayeslab.regression.tables.operations import SUMMARIES, WINDOWS, ColumnName, Step
+from bayeslab.regression.tables.table import refuse_too_many_cells
+
+_MAY_OVERFLOW = {
+    **dict.fromkeys(["add", "sub", "mul", "pow", "subtract", "multiply", "power"], 2),
+    **dict.fromkeys(["square", "reciprocal", "sum", "prod", "cumsum", "cumprod"], 1),
+    "poly": 1,
+}
+"""Operations that integers are too narrow for, and how many operands each has."""
+_WIDE = ("poly", "bs", "cr", "cs", "cc", "hashed")
+
+
+class Evaluator:
+    """Computes factors. For new rows, pass the `memory` left by the fitted ones."""
+
+    def __init__(
+        self,
+        parsed: Parsed,
+        columns: Sequence[Column],
+        values: Array,
+        memory: dict[Step, Any] | None = None,
+    ) -> None:
+        self.parsed, self.rows = parsed, values.shape[1]
+        self.columns = {c.name: (c, v) for c, v in zip(columns, values, strict=True)}
+        self.has_new_rows, self.memory = memory is not None, memory or {}
+        self.levels = {level for column in columns for level in column.levels}
+
+    def factor(self, text: str) -> Any:
+        """Return the value of a factor in every row."""
+        step = self.parsed.steps[text]
+        if isinstance(step, ColumnName):  # the commonest case needs no copy
+            column, numbers = self.columns[step]
+            if column.levels:
+                return pd.Categorical.from_codes(numbers.astype(int), column.levels)
+            if column.kind != "boolean" and step not in self.parsed.labels:
+                return numbers
+        remedy = "Correct the formula, or compute this beforehand as a column."
+        for name in self.parsed.reads[text]:
+            if self.columns[name][0].kind in TIMES:
+                remedy += f" A formula sees column {name!r} as a number of days."
+        with explained(f"{text} cannot be computed", remedy):
+            value = self._value(step)
+            if not isinstance(value, dict) and np.shape(value)[:1] != (self.rows,):
+                raise ValueError("it must give one value for each row")
+        return value
+
+    def _value(self, step: Any) -> Any:
+        if isinstance(step, ColumnName):
+            column, numbers = self.columns[step]
+            return column.decode(numbers, step in self.parsed.labels)
+        if isinstance(step, str) and not self.parsed.is_format_1:
+            return tidy(step) if tidy(step) in self.levels else step
+        if not isinstance(step, Step):
+            return step
+        is_transform = hasattr(step.function, "__is_stateful_transform__")
+        if step in self.memory and not is_transform:
+            return self.memory[step]
+        arguments = [self._value(argument) for argument in step.arguments]
+        keywords = {name: self._value(value) for name, value in step.keywords.items()}
+        is_text = getattr(next(iter(step.arguments), None), "name", "") == "str"
+        if is_text:  # spaces matter in a piece of a label
+            pairs = zip(step.arguments, arguments, strict=True)
+            arguments = [raw if type(raw) is str else value for raw, value in pairs]
+        if is_transform:
+            keywords["_state"] = self.memory.setdefault(step, {})
+        result = self._apply(step, arguments, keywords)
+        # Not np.max([a, b], axis=0), which goes along each row.
+        of_column = step.name in SUMMARIES and isinstance(arguments[0], pd.Series)
+        if of_column or np.isscalar(result):
+            self.memory[step] = result
+        if self.has_new_rows and step.name in WINDOWS and not self.parsed.is_format_1:
+            raise ValueError(
+                f"{step.name} reads the other rows, so it has no meaning for new ones"
+            )
+        return result
+
+    def _apply(self, step: Step, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+        if step.name == "add" and all(_kind(value) == "b" for value in arguments):
+            raise ValueError('+ means "or" for booleans. To count, write 1 * a + b')
+        if step.name == "exp10" and self.parsed.is_format_1:
+            return np.power(arguments[0], 10)
+        if step.name == "C":
+            arguments[0] = without_unused_levels(arguments[0])
+        if step.name in _WIDE:
+            sizes = [*arguments[1:2], *map(keywords.get, ("df", "degree", "levels"))]
+            width = max((size for size in sizes if isinstance(size, int)), default=0)
+            refuse_too_many_cells(max(self.rows, width), width, "Ask for fewer columns")
+        operands = arguments[: _MAY_OVERFLOW.get(step.name, 0)]
+        if not (self.parsed.is_format_1 and any(map(np.ndim, operands))):
+            arguments[: len(operands)] = widened(operands)
+        result = step.function(*arguments, **keywords)
+        were_whole = operands and all(_kind(value) in "iub" for value in operands)
+        if were_whole and _kind(result) == "f" and are_whole(np.asarray(result)):
+            return result.astype(np.int64) if np.ndim(result) else int(result)
+        return result
+
+
+def widened(value: Any) -> Any:
+    """Turn integers into floats, whose products cannot wrap round."""
+    if isinstance(value, list):
+        return [widened(item) for item in value]
+    return value * 1.0 if isinstance(value, int) or _kind(value) in "iu" else value
+
+
+def without_unused_levels(value: Any) -> Any:
+    """Drop the categories that no row has, which would each get a coefficient."""
+    if isinstance(getattr(value, "dtype", None), pd.CategoricalDtype):
+        return pd.Series(value).cat.remove_unused_categories()
+    return value
+
+
+def _kind(value: Any) -> str:
+    return (value if hasattr(value, "dtype") else np.asarray(value)).dtype.kind

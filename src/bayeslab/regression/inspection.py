@@ -1,5 +1,6 @@
 """What went into a fit, read back out of it: its rows, its matrix and its terms."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,11 +38,8 @@ def fitted_rows(fit: "DataTree") -> "DataFrame":
             values = without_unused_levels(values.astype("category"))
         elif column.kind in TIMES:  # days as floats are good to about a microsecond
             values = pd.to_timedelta(np.rint(values * 86_400e6), unit="us")
-            values = (
-                values + pd.Timestamp(0).as_unit("us")
-                if column.kind == "date"
-                else values
-            )
+            if column.kind == "date":
+                values = values + pd.Timestamp(0).as_unit("us")
         rows[column.name] = values
     if (size := problem.settings.size_column) is not None and size not in rows:
         rows[size] = problem.size.copy()
@@ -78,16 +76,13 @@ def simpler_formulas(fit: "DataTree") -> dict[str, str]:
     formula = fit.attrs["formula"] + " + 1" * (len(terms) == 1)  # a model needs a term
     R = np.linalg.qr(design.X, mode="r")  # has X's ranks, in a few rows
     R /= np.where(R.any(axis=0), np.linalg.norm(R, axis=0), 1)
-    rank = np.linalg.matrix_rank(R, RANK_TOLERANCE)
-    for term, positions in zip(terms, design.positions, strict=True):
-        others = [set(factors_of(other)) for other in terms if other != term]
-        if not positions or is_implied(set(factors_of(term)), others, design.groups):
+    rank = partial(np.linalg.matrix_rank, tol=RANK_TOLERANCE)
+    factors, full = [set(factors_of(term)) for term in terms], rank(R)
+    for term, own, positions in zip(terms, factors, design.positions, strict=True):
+        others = [other for other in factors if other is not own]
+        if not (own and positions) or is_implied(own, others, design.groups):
             continue
-        rest = np.delete(R, positions, axis=1)
-        is_needed = (
-            rank == R.shape[1] or np.linalg.matrix_rank(rest, RANK_TOLERANCE) < rank
-        )
-        if term.degree and is_needed:
+        if full == R.shape[1] or rank(np.delete(R, positions, axis=1)) < full:
             simpler[str(term)] = f"{formula} - {source_of(term)}"
     return simpler
 

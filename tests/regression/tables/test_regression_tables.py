@@ -291,6 +291,7 @@ def test_numbers_as_text_may_be_declared_labels():
         ("y ~ np.where(x > 0, 'yes', 'no')", "y ~ I(x > 0)"),
         ("y ~ I(g == ' c ') + g.isin(['a '])", "y ~ I(g == 'c') + I(g == 'a')"),
         ("y ~ I(k.astype(str) == '2')", "y ~ I(k == 2)"),
+        ("y ~ I(g.str.startswith('a ') | (x > 0))", "y ~ I(x > 0)"),
         ("y ~ exp10(x)", "y ~ I(10**x)"),
         ("y ~ I(g.map({'a': 1, 'b': 2, 'c': 4}))", "y ~ I(1 + (g=='b') + 3*(g=='c'))"),
     ],
@@ -464,6 +465,7 @@ def test_bad_predictors_are_refused_everywhere(message, fitted):
             (FORMULA, changed(x=np.resize(texts, ROWS)), "'x' holds numbers stored as")
             for texts in [
                 ["70 kg", "71kg", "80 KG"],
+                ["70", "71 kg", "80 kg"],
                 ["1 year", "2 years", "10 years"],
                 ["₹1,200", "₹900"],
                 ["R$ 12", "R$ 7"],
@@ -479,6 +481,7 @@ def test_bad_predictors_are_refused_everywhere(message, fitted):
         ("y ~ I(a + b)", changed(a=EVENT, b=True), r"write 1 \* a \+ b"),
         ("y ~ C(k.map({1: 'a', 2: 'b'}))", CLEAN, "has no value in 10 of 40"),
         ("y ~ C(g, levels=['a', 'b'])", CLEAN, "categories outside"),
+        ("y ~ I(k % 2)", changed(k=CLEAN["k"] + 2**60), "'k' has integers above 2"),
         ("y ~ k x", CLEAN, "backticks"),
         ("y ~ pre-testing", changed(**{"pre-testing": 1}), "testing`, in backticks"),
         ("x + g", CLEAN, "one outcome"),

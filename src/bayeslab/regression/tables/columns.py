@@ -205,7 +205,8 @@ def refuse_disguised(
             f"parse_dates=[{name!r}] and the date_format.{hint}"
         )
     units = [m["unit"].lower() for m in map(_WITH_UNIT.fullmatch, texts) if m]
-    is_measured = len(set(units)) == 1 and len(units) > min(len(texts) - 1, MOST_DOSES)
+    numbers = sum(bool(re.match(_DIGITS, text)) for text in texts)
+    is_measured = len(set(units)) == 1 and numbers > min(len(texts) - 1, MOST_DOSES)
     if mostly(_NUMBER) or (is_measured and mostly(_WITH_UNIT)):
         unreadable = pd.isna(pd.to_numeric(texts, errors="coerce"))
         culprits = [v for v, bad in zip(levels, unreadable, strict=True) if bad]

@@ -15,6 +15,7 @@ from bayeslab.core.types import Array
 from bayeslab.regression.tables.columns import Column, refuse_unseen
 from bayeslab.regression.tables.evaluation import (
     Evaluator,
+    kind_of,
     widened,
     without_unused_levels,
 )
@@ -110,20 +111,16 @@ def _factors(
         if isinstance(value, FactorValues):
             if value.__formulaic_metadata__.kind is Factor.Kind.CATEGORICAL:
                 labels[text] = pd.Series(value.__wrapped__)
-        elif (
-            np.ndim(value) == 1 and getattr(value, "dtype", np.dtype(int)).kind in "OU"
-        ):
+        elif np.ndim(value) == 1 and kind_of(value) in "OU":
             found = without_unused_levels(pd.Series(value).astype("category"))
             factors[text] = labels[text] = found
-        else:
-            factors[text] = value if parsed.is_format_1 else widened(value)
-            # In I(x - 3):I(x > 3), the test only switches the other factor on.
+        elif np.ndim(value) == 1 and kind_of(value) == "b":
             partners = {f for term in terms if text in term for f in term} - {text}
-            read = {name for partner in partners for name in parsed.reads[partner]}
-            if pd.api.types.is_bool_dtype(value) and read.isdisjoint(
-                parsed.reads[text]
-            ):
+            # In I(x - 3):I(x > 3), the test only switches the other factor on.
+            if not any({*parsed.reads[f]} & {*parsed.reads[text]} for f in partners):
                 booleans.add(text)
+        elif not parsed.is_format_1:
+            factors[text] = widened(value)
     # One column serves for a boolean only if other terms describe its False rows.
     for text in set() if parsed.is_format_1 else booleans:
         others = [term for term in terms if text not in term]

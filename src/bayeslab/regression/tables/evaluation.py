@@ -18,7 +18,7 @@ _MAY_OVERFLOW = {
     "poly": 1,
 }
 """Operations that integers are too narrow for, and how many operands each has."""
-_WIDE = ("poly", "bs", "cr", "cs", "cc", "hashed")
+_MAKE_MANY_COLUMNS = ("poly", "bs", "cr", "cs", "cc", "hashed")
 
 
 class Evaluator:
@@ -55,23 +55,21 @@ class Evaluator:
                 raise ValueError("it must give one value for each row")
         return value
 
-    def _value(self, step: Any) -> Any:
+    def _value(self, step: Any, is_fragment: bool = False) -> Any:
         if isinstance(step, ColumnName):
             column, numbers = self.columns[step]
             return column.decode(numbers, step in self.parsed.labels)
-        if isinstance(step, str) and not self.parsed.is_format_1:
+        if isinstance(step, str) and not (is_fragment or self.parsed.is_format_1):
             return tidy(step) if tidy(step) in self.levels else step
         if not isinstance(step, Step):
             return step
         is_transform = hasattr(step.function, "__is_stateful_transform__")
         if step in self.memory and not is_transform:
             return self.memory[step]
-        arguments = [self._value(argument) for argument in step.arguments]
+        # A label is matched without its outer spaces, but not in g.str.contains("a ").
+        is_fragment = any(getattr(a, "name", "") == "str" for a in step.arguments[:1])
+        arguments = [self._value(argument, is_fragment) for argument in step.arguments]
         keywords = {name: self._value(value) for name, value in step.keywords.items()}
-        is_text = getattr(next(iter(step.arguments), None), "name", "") == "str"
-        if is_text:  # spaces matter in a piece of a label
-            pairs = zip(step.arguments, arguments, strict=True)
-            arguments = [raw if type(raw) is str else value for raw, value in pairs]
         if is_transform:
             keywords["_state"] = self.memory.setdefault(step, {})
         result = self._apply(step, arguments, keywords)
@@ -86,13 +84,13 @@ class Evaluator:
         return result
 
     def _apply(self, step: Step, arguments: list[Any], keywords: dict[str, Any]) -> Any:
-        if step.name == "add" and all(_kind(value) == "b" for value in arguments):
+        if step.name == "add" and all(kind_of(value) == "b" for value in arguments):
             raise ValueError('+ means "or" for booleans. To count, write 1 * a + b')
         if step.name == "exp10" and self.parsed.is_format_1:
             return np.power(arguments[0], 10)
         if step.name == "C":
             arguments[0] = without_unused_levels(arguments[0])
-        if step.name in _WIDE:
+        if step.name in _MAKE_MANY_COLUMNS:
             sizes = [*arguments[1:2], *map(keywords.get, ("df", "degree", "levels"))]
             width = max((size for size in sizes if isinstance(size, int)), default=0)
             refuse_too_many_cells(max(self.rows, width), width, "Ask for fewer columns")
@@ -100,8 +98,8 @@ class Evaluator:
         if not (self.parsed.is_format_1 and any(map(np.ndim, operands))):
             arguments[: len(operands)] = widened(operands)
         result = step.function(*arguments, **keywords)
-        were_whole = operands and all(_kind(value) in "iub" for value in operands)
-        if were_whole and _kind(result) == "f" and are_whole(np.asarray(result)):
+        were_whole = operands and all(kind_of(value) in "iub" for value in operands)
+        if were_whole and kind_of(result) == "f" and are_whole(np.asarray(result)):
             return result.astype(np.int64) if np.ndim(result) else int(result)
         return result
 
@@ -110,7 +108,7 @@ def widened(value: Any) -> Any:
     """Turn integers into floats, whose products cannot wrap round."""
     if isinstance(value, list):
         return [widened(item) for item in value]
-    return value * 1.0 if isinstance(value, int) or _kind(value) in "iu" else value
+    return value * 1.0 if isinstance(value, int) or kind_of(value) in "iu" else value
 
 
 def without_unused_levels(value: Any) -> Any:
@@ -120,5 +118,6 @@ def without_unused_levels(value: Any) -> Any:
     return value
 
 
-def _kind(value: Any) -> str:
+def kind_of(value: Any) -> str:
+    """Return NumPy's letter for the type of a column or a constant."""
     return (value if hasattr(value, "dtype") else np.asarray(value)).dtype.kind

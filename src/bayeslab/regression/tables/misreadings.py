@@ -6,7 +6,15 @@ from formulaic import Formula
 from formulaic.parser.algos.tokenize import tokenize
 from formulaic.parser.types import Token
 
-from bayeslab.regression.tables.columns import TIMES, Column, as_label, examples, quoted
+from bayeslab.core.types import Array
+from bayeslab.regression.tables.columns import (
+    TIMES,
+    Column,
+    are_whole,
+    as_label,
+    examples,
+    quoted,
+)
 from bayeslab.regression.tables.formula import Parsed, reading
 from bayeslab.regression.tables.operations import ColumnName, Step, parts
 
@@ -48,13 +56,19 @@ def refuse_misused_names(parsed: Parsed) -> None:
         )
 
 
-def refuse_misused_values(parsed: Parsed, columns: Sequence[Column]) -> None:
-    """Refuse a test that no row can meet, or that would go by the alphabet."""
-    by_name = {column.name: column for column in columns}
+def refuse_misused_values(parsed: Parsed, columns: list[Column], values: Array) -> None:
+    """Refuse a test that no row can meet, or that would give a false answer."""
+    by_name = {c.name: (c, numbers) for c, numbers in zip(columns, values, strict=True)}
     for step in (part for root in parsed.steps.values() for part in parts(root)):
         operands = step.arguments if isinstance(step, Step) else []
         for name in (n for n in operands if type(n) is ColumnName and n in by_name):
-            _, kind, levels, _ = by_name[name]
+            (_, kind, levels, dtype), numbers = by_name[name]
+            is_exact = step.name in ("eq", "ne", "isin", "map", "mod")
+            if is_exact and "int" in dtype and not are_whole(numbers):
+                raise ValueError(
+                    f"Column {name!r} has integers above 2**53, whose last digits a "
+                    "formula cannot see. Compute the term beforehand."
+                )
             is_ranked = step.name in ("lt", "le", "gt", "ge", "between")
             if is_ranked and kind in ("text", "category"):
                 raise ValueError(
@@ -63,9 +77,7 @@ def refuse_misused_values(parsed: Parsed, columns: Sequence[Column]) -> None:
                     f"list those you mean in {quoted(name)}.isin([...])."
                 )
             for value in operands if step.name in ("eq", "ne") else []:
-                is_label = type(value) is str or (
-                    levels and type(value) in (int, float)
-                )
+                is_label = type(value) in ((str, int, float) if levels else (str,))
                 if is_label and as_label(value) not in levels:
                     held = examples(levels, 12) or f"a {kind}"
                     held += ", as a number of days" * (kind in TIMES)

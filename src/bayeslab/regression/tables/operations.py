@@ -18,22 +18,19 @@ def _words(text: str) -> set[str]:
 
 
 SUMMARIES = _words("""mean median std var min max sum prod quantile percentile ptp len
-    average any all count nunique mode unique sorted value_counts""")
+    average any all count nunique mode unique sorted value_counts nanmean nanstd""")
 """These reduce a column to values that a fit remembers for new rows."""
 WINDOWS = _words("""cumsum cumprod cummin cummax shift lag diff pct_change rank rolling
     expanding ewm ffill bfill groupby transform duplicated arange roll argsort""")
 """These give a row a value that depends on the rows around it."""
-_METHODS = (
-    SUMMARIES
-    | WINDOWS
-    | _words("""abs round clip astype between isin map
-    replace where mask fillna isna notna eq ne lt le gt ge add sub mul div pow mod get
-    to_numpy tolist remove_unused_categories lower upper title strip startswith split
-    endswith contains slice""")
-)
+_ROW_METHODS = _words("""abs round clip astype between isin map replace where mask get
+    fillna isna notna eq ne lt le gt ge add sub mul div pow mod to_numpy tolist lower
+    upper title strip split slice startswith endswith contains match fullmatch
+    remove_unused_categories rename_categories reorder_categories set_categories""")
+_METHODS = _ROW_METHODS | SUMMARIES | WINDOWS
 _ATTRIBUTES = _words("str cat codes values iloc")
 _NUMPY = _words("""where select clip round around digitize interp isin isclose sinc
-    nan_to_num array asarray column_stack float64 int64 pi e inf nan""")
+    nan_to_num array asarray column_stack ones_like float64 int64 pi e inf nan""")
 _NUMPY |= {n for n, f in vars(np).items() if type(f) is np.ufunc and not f.signature}
 _TYPES = _words("int float bool str Treatment Poly Sum Helmert Diff")
 _BUILT_IN = _words("int float bool str abs round pow len min max sum sorted list range")
@@ -136,7 +133,7 @@ def translate(code: str, columns: Sequence[str]) -> Any:
             case ast.List(items) | ast.Set(items):
                 return step("list", lambda *values: list(values), *items)
             case ast.Dict(keys, items) if all(keys):
-                pairs = map(ast.List, map(list, zip(keys, items, strict=True)))  # type: ignore[arg-type]
+                pairs = map(lambda *pair: ast.List([*pair]), keys, items)
                 return step("dict", lambda *values: dict(values), *pairs)
             case ast.BoolOp() | ast.Compare() | ast.UnaryOp():
                 raise _refusal(ast.unparse(node), "Write conditions with & | ~ or isin")

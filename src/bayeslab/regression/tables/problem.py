@@ -112,7 +112,7 @@ def _read_columns(
     for row, name in zip(values, names, strict=True):
         column, row[:] = read_column(table[name], name in parsed.labels)
         columns.append(column)
-    misreadings.refuse_misused_values(parsed, columns)
+    misreadings.refuse_misused_values(parsed, columns, values)
     return columns, values
 
 

@@ -28,19 +28,16 @@ def unpack(constants: Any) -> pd.Index:
     """Rebuild the index that `pack` stored."""
     levels: list[pd.Index] = []
     while (stored := constants.variables.get(f"index_{len(levels)}")) is not None:
-        notes = {
-            key: _decode(v) for key, v in json.loads(stored.attrs["pandas"]).items()
-        }
+        notes = json.loads(stored.attrs["pandas"])
         values = stored.values
         if "labels" in notes:
-            labels = pd.Index(list(notes["labels"]), tupleize_cols=False)
+            labels = pd.Index(list(_decode(notes["labels"])), tupleize_cols=False)
             values = pd.Categorical.from_codes(values, labels, notes.get("ordered"))
             values = values if "ordered" in notes else list(values)
         elif "zone" in notes:
             values = pd.to_datetime(values, utc=True).tz_convert(notes["zone"])
-        levels.append(
-            pd.Index(values, notes.get("type"), name=notes["name"], tupleize_cols=False)
-        )
+        level = pd.Index(values, notes.get("type"), tupleize_cols=False)
+        levels.append(level.rename(_decode(notes["name"])))
     if len(levels) > 1:
         return pd.MultiIndex.from_arrays(levels)
     return levels[0] if levels else pd.RangeIndex(constants.sizes["row"])
@@ -74,9 +71,8 @@ def _pack_level(level: pd.Index) -> xr.Variable:
     elif not _is_plain(level):
         level, labels = level.factorize()
         notes["labels"] = list(labels)
-    return xr.Variable(
-        "row", np.array(level), {"pandas": json.dumps(notes, default=_encode)}
-    )
+    attrs = {"pandas": json.dumps(notes, default=_encode)}
+    return xr.Variable("row", np.array(level), attrs)
 
 
 def _encode(label: Any) -> Any:

@@ -33,7 +33,7 @@ _EVENT_WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 def as_table(data: Any, wanted: Sequence[str]) -> pd.DataFrame:
     """Accept a table, a column or a row, and spell its headings as `wanted` does."""
     spelling = {tidy(name): name for name in wanted}
-    data = data.to_pandas() if hasattr(data, "to_pandas") else data  # polars or Arrow
+    data = data.to_pandas() if hasattr(type(data), "to_pandas") else data  # polars
     if isinstance(data, pd.Series):
         is_column = tidy(str(data.name)) in spelling and not set(wanted) <= {
             *data.index

@@ -6,7 +6,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 from scipy import stats
 
 from bayeslab.exercises import check
-from bayeslab.exercises.kinds import draws, model, returns
+from bayeslab.exercises.kinds import described, draws, model, require, returns
 from bayeslab.exercises.marking import CORRECT, find, verdict
 from tools import exercise_sets
 
@@ -24,9 +24,9 @@ def divides_by_zero(a, b):
         (lambda a, b: None, "Add a `return`"),
         (lambda a: a, "Keep the function's arguments"),
         (lambda a, b: "wide", "type and shape"),
-        (lambda a, b: np.nan, "gives nan"),
-        (lambda a, b: [], "not right"),
-        (lambda a, b: stats.beta(8, 13).std(), "beta_sd(1, 1) gives"),
+        (lambda a, b: np.nan, "your result is nan"),
+        (lambda a, b: [], "should be one number"),
+        (lambda a, b: stats.beta(8, 13).std(), "With a = 1, b = 1, your result"),
         (0.1035, "function itself"),
     ],
 )
@@ -96,6 +96,25 @@ def test_values_are_compared_by_meaning(expected, right, wrong):
         exercise.judge(lambda: wrong)
 
 
+def test_feedback_uses_the_names_of_a_case_and_of_its_parts():
+    cases = [described("the first hundred", np.arange(100))]
+    exercise = returns(cases, parts=["the least", "the most"])(lambda x: (0, 99))
+    with pytest.raises(
+        AssertionError, match=r"first hundred, .* the most is 98, .* low"
+    ):
+        exercise.judge(lambda x: (x[0], x[-2]))
+
+
+def test_a_further_trial_waits_until_the_cases_are_right():
+    exercise = returns([(2,)])(lambda x: 4)
+    exercise.then(lambda answer: require(answer(3) == 9, "Square it."))
+    exercise.judge(lambda x: x**2)
+    with pytest.raises(AssertionError, match="Square it"):
+        exercise.judge(lambda x: 2 * x)
+    with pytest.raises(AssertionError, match="too low"):
+        exercise.judge(lambda x: x)
+
+
 def counts_in_pymc(prior, name="theta"):
     import pymc as pm
 
@@ -113,7 +132,8 @@ def counts_in_pymc(prior, name="theta"):
     [
         (lambda pm, n, a, b: pm.Gamma(n, mu=a / b, sigma=a**0.5 / b), "theta", CORRECT),
         (lambda pm, n, a, b: pm.Gamma(n, a, 1 / b), "theta", "`beta` is the rate"),
-        (lambda pm, n, a, b: pm.Uniform(n, 0, 10), "theta", "not have the posterior"),
+        (lambda pm, n, a, b: pm.Uniform(n, 0, 10), "theta", "rules out theta = 20,"),
+        (lambda pm, n, a, b: pm.Gamma(n, a + 1, b), "theta", "weight to theta = 20,"),
         (lambda pm, n, a, b: pm.Gamma(n, a, b), "mean", "should be named ['theta']"),
     ],
 )

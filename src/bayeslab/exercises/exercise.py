@@ -22,6 +22,17 @@ class Mistake:
     when: Callable[..., bool] | None
 
 
+class _Described(tuple):
+    description: str
+
+
+def described(description: str, *arguments: Any) -> tuple:
+    """Make a case that feedback calls by `description`, in place of its values."""
+    case = _Described(arguments)
+    case.description = description
+    return case
+
+
 class Exercise:
     """A check written by hand, as a function of the answer that calls `require`."""
 
@@ -93,6 +104,12 @@ class CaseExercise(Exercise):
     def __init__(self, reference: Function, cases: Cases) -> None:
         super().__init__(reference)
         self._cases = cases
+        self._further: list[Function] = []
+
+    def then(self, trial: Function) -> Function:
+        """Register `trial(answer)`, which calls `require` once every case is right."""
+        self._further.append(trial)
+        return trial
 
     def cases(self) -> Sequence[tuple]:
         """Return fresh copies, since an answer may change its arguments."""
@@ -103,6 +120,8 @@ class CaseExercise(Exercise):
         for result, case in zip(results, self.cases(), strict=True):
             if fault := self.fault(result, case):
                 raise AssertionError(fault + self._hint(results))
+        for trial in self._further:
+            trial(answer)
 
     def _hint(self, results: list[Any]) -> str:
         for mistake in self.mistakes:
@@ -136,9 +155,15 @@ def require(condition: Any, message: str) -> None:
 
 def named(function: Function, case: tuple, skip: int = 0) -> str:
     """Show a case under the names that a function gives its arguments."""
+    if isinstance(case, _Described):
+        return case.description
     names = list(inspect.signature(function).parameters)[skip:]
     pairs = zip(names, case, strict=False)
-    return ", ".join(f"{name} = {brief(value)}" for name, value in pairs)
+    return ", ".join(
+        f"{name} = {brief(value)}"
+        for name, value in pairs
+        if not isinstance(value, np.random.Generator)
+    )
 
 
 def brief(value: Any) -> str:

@@ -15,11 +15,12 @@ from bayeslab.exercises.exercise import (
     Exercise,
     Function,
     brief,
+    described,
     named,
     require,
 )
 
-__all__ = ["custom", "draws", "model", "require", "returns"]
+__all__ = ["custom", "described", "draws", "model", "require", "returns"]
 
 type Points = Sequence[Mapping[str, Any]]
 
@@ -30,14 +31,19 @@ def _call(answer: Function, *arguments: Any) -> Any:
 
 
 def returns(
-    cases: Cases, *, rtol: float = 1e-6, atol: float = 1e-12, run: Function = _call
+    cases: Cases,
+    *,
+    rtol: float = 1e-6,
+    atol: float = 1e-12,
+    run: Function = _call,
+    parts: Sequence[str] = (),
 ) -> Callable[[Function], Exercise]:
     """The answer must return what the decorated function does, for each case.
 
     `run(answer, *case)` replaces the plain call, for the reference and mistakes too.
-    Its docstring tells the student what it does.
+    Its docstring tells the student what it does. `parts` names a tuple's entries.
     """
-    return partial(_Returns, cases=cases, rtol=rtol, atol=atol, run=run)
+    return partial(_Returns, cases=cases, rtol=rtol, atol=atol, run=run, parts=parts)
 
 
 def draws(cases: Cases, *, run: Function = _call) -> Callable[[Function], Exercise]:
@@ -50,14 +56,15 @@ def draws(cases: Cases, *, run: Function = _call) -> Callable[[Function], Exerci
 
 
 def model(
-    cases: Cases, *, at: Points | Callable[..., Points]
+    cases: Cases, *, at: Points | Callable[..., Points], also: Function | None = None
 ) -> Callable[[Function], Exercise]:
     """`answer(*case)` must return a PyMC model with the decorated log density.
 
     The decorated function and its mistakes take `(*case, **point)`, on the natural
     scale and up to a constant. `at` lists the points, or is a function of the case.
+    `also(built, *case)` may `require` something of a PyMC model's structure.
     """
-    return partial(_Model, cases=cases, at=at)
+    return partial(_Model, cases=cases, at=at, also=also)
 
 
 def custom(judge: Function) -> Exercise:
@@ -67,16 +74,24 @@ def custom(judge: Function) -> Exercise:
 
 class _Returns(CaseExercise):
     def __init__(
-        self, reference: Function, cases: Cases, rtol: float, atol: float, run: Function
+        self,
+        reference: Function,
+        cases: Cases,
+        rtol: float,
+        atol: float,
+        run: Function,
+        parts: Sequence[str],
     ) -> None:
         super().__init__(reference, cases)
-        self.rtol, self.atol, self.run = rtol, atol, run
+        self.rtol, self.atol, self.run, self.parts = rtol, atol, run, parts
 
     def observe(self, answer: Function, case: tuple) -> Any:
         return self.run(answer, *case)
 
     def fault(self, result: Any, case: tuple) -> str | None:
-        difference = self.difference(result, self.observe(self.reference, case))
+        difference = self.difference(
+            result, self.observe(self.reference, case), self.parts
+        )
         if difference and self.run is _call:
             return f"With {named(self.reference, case)}, your result {difference}."
         return difference and f"{_trial(self.run, case, 1)} The result {difference}."
@@ -84,7 +99,9 @@ class _Returns(CaseExercise):
     def resembles(self, result: Any, wrong: Function, case: tuple) -> bool:
         return self.difference(result, self.observe(wrong, case)) is None
 
-    def difference(self, result: Any, expected: Any) -> str | None:
+    def difference(
+        self, result: Any, expected: Any, parts: Sequence[str] = ()
+    ) -> str | None:
         """Complete "your result ...", if it is wrong, without giving the answer."""
         if isinstance(expected, str):
             same = str(result).strip().casefold() == expected.casefold()
@@ -103,11 +120,11 @@ class _Returns(CaseExercise):
             )
         if isinstance(expected, tuple | list):
             if not np.iterable(result) or len(list(result)) != len(expected):
-                return f"should have {len(expected)} parts"
-            pairs = enumerate(zip(result, expected, strict=True), 1)
-            return self.first_difference(
-                (f"part {number} of {len(expected)}", *pair) for number, pair in pairs
-            )
+                listed = f": {', '.join(parts)}" if parts else ""
+                return f"should have {len(expected)} parts{listed}"
+            count = len(expected)
+            names = parts or [f"part {i + 1} of {count}" for i in range(count)]
+            return self.first_difference(zip(names, result, expected, strict=True))
         given, wanted = (np.squeeze(np.asarray(x, float)) for x in (result, expected))
         if given.shape != wanted.shape:
             shape = (
@@ -178,10 +195,14 @@ def _complaint(check: Function, *arguments: Any) -> str | None:
 
 class _Model(CaseExercise):
     def __init__(
-        self, reference: Function, cases: Cases, at: Points | Callable[..., Points]
+        self,
+        reference: Function,
+        cases: Cases,
+        at: Points | Callable[..., Points],
+        also: Function | None,
     ) -> None:
         super().__init__(reference, cases)
-        self.at = at
+        self.at, self.also = at, also
 
     def points(self, case: tuple) -> Points:
         """List the given points, then the first with each variable moved in turn."""
@@ -195,6 +216,8 @@ class _Model(CaseExercise):
     def observe(self, answer: Function, case: tuple) -> Any:
         built, points = answer(*case), self.points(case)
         density = built if isinstance(built, _Density) else _compile(built, points[0])
+        if self.also and density is not built:
+            self.also(built, *case)
         return np.array([density(**point) for point in points], dtype=float)
 
     def fault(self, result: Any, case: tuple) -> str | None:
@@ -211,11 +234,29 @@ class _Model(CaseExercise):
         clue = f" Look at the lines that involve {', '.join(suspects)}."
         return (
             f"With {named(self.reference, case)}, your model does not have the "
-            f"posterior that was asked for.{clue if suspects else ''}"
+            f"posterior that was asked for. {_how(result, expected, self.points(case))}"
+            f"{clue if suspects else ''}"
         )
 
     def resembles(self, result: Any, wrong: Function, case: tuple) -> bool:
         return _proportional(result, self.observe(self.as_answer(wrong), case))
+
+
+def _how(given: Any, expected: Any, points: Points) -> str:
+    """Name a point at which a wrong log density is plainly wrong."""
+    shown = [
+        " and ".join(f"{name} = {brief(value)}" for name, value in point.items())
+        for point in points
+    ]
+    inside = np.isfinite(expected)
+    if (differs := inside != np.isfinite(given)).any():
+        index = differs.argmax()
+        if inside[index]:
+            return f"It rules out {shown[index]}, which should be possible."
+        return f"It allows {shown[index]}, which should be impossible."
+    excess = np.where(inside, given, np.nan) - np.where(inside, expected, 0)
+    most, least = shown[np.nanargmax(excess)], shown[np.nanargmin(excess)]
+    return f"It gives too much weight to {most}, compared with {least}."
 
 
 def _proportional(given: Any, expected: Any) -> bool:

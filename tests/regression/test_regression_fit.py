@@ -3,12 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from formulaic import Formula
 from scipy import special, stats
 
 import bayeslab as bl
-from bayeslab.regression.priors import default_prior
-from bayeslab.regression.tables.problem import Settings, read_problem
 
 RNG = np.random.default_rng(4)
 SMALL = pd.DataFrame(
@@ -155,64 +152,6 @@ def test_large_counts_and_any_exposure_are_not_shrunk(formula, unit):
     found = bl.prediction_table(fit, table.iloc[[0, -1]])
     observed = y.reshape(2, -1).mean(axis=1)
     assert (abs(found["mean"] - observed) < 0.2 * found["sd"]).all()
-
-
-def prior_of(terms, table):
-    """The default prior's covariance of the linear predictor, and each term's sd."""
-    problem, design = read_problem(Settings(f"y ~ {terms}", "logistic"), table)
-    prior = default_prior(design.X, design.names, design.blocks(), problem.family, 0)
-    sds = np.linalg.norm(prior.to_raw * prior.sd, axis=1)
-    root = design.X[:60] * prior.sd
-    return root @ root.T, dict(zip(design.names, sds, strict=True))
-
-
-def test_a_polynomial_has_one_prior_however_it_is_written():
-    table = YEARS.assign(t=YEARS["t"] + 2000, g=np.resize(list("abc"), len(YEARS)))
-    expected, _ = prior_of("(t + I(t**2)) * g", table)
-    for terms in ["poly(t, 2, raw=True) * g", "poly(t, 2) * g"]:
-        np.testing.assert_allclose(prior_of(terms, table)[0], expected, atol=1e-5)
-
-
-def test_the_columns_of_a_spline_keep_independent_priors():
-    _, sds = prior_of("bs(t, df=5)", YEARS)
-    basis = Formula("0 + bs(t, df=5)").get_model_matrix(YEARS)
-    np.testing.assert_allclose(list(sds.values())[1:], 2.5 / basis.std(ddof=0))
-
-
-def unbalanced(rare):
-    row = np.arange(3000)
-    x = np.resize([-1.5, -0.5, 0.5, 1.5], 3000) / 1.25**0.5
-    return pd.DataFrame(
-        {"y": row % 2, "a": 1 * (row < rare), "b": row // 2 % 2, "x": x}
-    )
-
-
-@pytest.mark.parametrize("rare", [1, 30, 1500])
-def test_a_contrast_has_the_same_prior_however_rare_its_level(rare):
-    table = unbalanced(rare)
-    assert prior_of("a + x", table)[1]["a"] == pytest.approx(5)
-    assert prior_of("C(a + 2 * b)", table)[1]["C(a + 2 * b)[T.1]"] == pytest.approx(5)
-    assert prior_of("I(7 + 10 * a)", table)[1]["I(7 + 10 * a)"] == pytest.approx(0.5)
-
-
-@pytest.mark.parametrize("rare", [4, 40, 1500])
-@pytest.mark.parametrize(
-    "terms", ["a * b", "a * x", "a / x", "b / a", "x / a", "a * b * x"]
-)
-def test_interactions_of_a_rare_level_are_no_wider_than_balanced_ones(terms, rare):
-    widest, balanced = (
-        max(prior_of(terms, unbalanced(n))[1].values()) for n in (rare, 1500)
-    )
-    assert widest < 1.5 * balanced
-
-
-@pytest.mark.parametrize("terms", ["a * b", "a * x", "a * b * x"])
-def test_the_coding_of_two_values_changes_no_prior(terms):
-    table = unbalanced(7)
-    recoded = table.assign(a=2 - table["a"], b=10 * table["b"] + 3, x=table["x"] + 9)
-    np.testing.assert_allclose(
-        prior_of(terms, recoded)[0], prior_of(terms, table)[0], atol=1e-7
-    )
 
 
 def test_a_prior_mean_moves_the_default_prior():

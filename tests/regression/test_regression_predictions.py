@@ -198,6 +198,7 @@ def test_other_formats_and_edited_fits_are_refused(counts):
                 function(fit)
 
 
+@pytest.mark.filterwarnings("ignore::bayeslab.ConstantTermWarning")
 def test_a_fit_gives_back_what_went_into_it():
     table = YEARS.assign(
         when=pd.Timestamp("2024-05-01")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from bayeslab.core.contracts import require_count
+from bayeslab.core.contracts import as_generator, require_count
 from bayeslab.core.types import Array, BatchDensity, Seed
 from bayeslab.core.warnings import ConvergenceWarning, warn
 from bayeslab.regression.inspection import arrays_of
@@ -38,7 +38,14 @@ def log_evidence(
     -341
     """
     count = require_count("draws", draws, 1000)
-    model, positions = _whitened_model(fit)
+    opened = arrays_of(fit)
+    # Work in coordinates whose prior is independent. Terms may differ vastly in size.
+    root, size = opened.prior_root, np.abs(opened.prior_root).max(axis=1)
+    betas = np.vstack([opened.prior_mean, opened.beta.reshape(-1, len(root))])
+    working = np.linalg.solve(root / size[:, None], (betas / size).T).T
+    model = Model(opened.design.X @ root, opened.problem.family, working[0], 1.0)
+    log_r = [] if opened.log_r is None else [opened.log_r.ravel()]
+    positions = np.column_stack([working[1:], *log_r])
     if len(positions) < 10 * model.dimension:
         raise ValueError(
             f"{len(positions):,} draws cannot outline a posterior in {model.dimension} "
@@ -78,21 +85,9 @@ def importance_evidence(
     >>> round(estimate.value, 1)  # log of the square root of 2 pi
     0.9
     """
-    points = proposal.rvs(draws, random_state=np.random.default_rng(seed))
+    points = proposal.rvs(draws, random_state=as_generator(seed))
     log_weights = log_joint(points.reshape(draws, -1)) - proposal.logpdf(points)
     largest = log_weights.max()
     weights = np.exp(log_weights - largest)
     relative_error = weights.std() / weights.mean() / math.sqrt(draws)
     return Evidence(float(largest + np.log(weights.mean())), float(relative_error))
-
-
-def _whitened_model(fit: "DataTree") -> tuple[Model, Array]:
-    """Return the model and its draws, in coordinates whose prior is independent."""
-    opened = arrays_of(fit)
-    root = opened.prior_root
-    prior_mean = np.linalg.solve(root, opened.prior_mean)
-    model = Model(opened.design.X @ root, opened.problem.family, prior_mean, 1.0)
-    positions = np.linalg.solve(root, opened.beta.reshape(-1, len(root)).T).T
-    if opened.log_r is not None:
-        positions = np.column_stack([positions, opened.log_r.ravel()])
-    return model, positions

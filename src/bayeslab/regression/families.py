@@ -43,7 +43,7 @@ class Binomial:
 
     def log_likelihood(self, linear: Array, log_r: Array | None = None) -> Array:
         """Return the log probability of each row's outcome."""
-        kernel = _log_kernel(linear, self.successes, self.trials - self.successes)
+        kernel = log_kernel(linear, self.successes, self.trials - self.successes)
         return self.log_coefficient() + kernel
 
     def mean(self, linear: Array) -> Array:
@@ -95,7 +95,7 @@ class NegativeBinomial:
     def log_likelihood(self, linear: Array, log_r: Array | None = None) -> Array:
         """Return the log probability of each row's outcome."""
         _, offset = self.logistic_form(log_r)
-        kernel = _log_kernel(linear + offset, self.counts, np.exp(self._column(log_r)))
+        kernel = log_kernel(linear + offset, self.counts, np.exp(self._column(log_r)))
         return self.log_coefficient(log_r) + kernel
 
     def mean(self, linear: Array) -> Array:
@@ -120,7 +120,7 @@ class NegativeBinomial:
 type Family = Binomial | NegativeBinomial
 
 
-def _log_kernel(psi: Array, successes: Array, failures: Array) -> Array:
+def log_kernel(psi: Array, successes: Array, failures: Array) -> Array:
     """Return successes * log logistic(psi) + failures * log logistic(-psi)."""
     size = np.abs(psi)
     unlikely = np.where(psi > 0, failures, successes)

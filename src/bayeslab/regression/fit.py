@@ -8,7 +8,7 @@ from bayeslab.core.chains import warn_if_unconverged
 from bayeslab.core.types import Seed
 from bayeslab.core.warnings import warn
 from bayeslab.regression.model import Model
-from bayeslab.regression.priors import default_prior, given_prior
+from bayeslab.regression.priors import directions, prior_for
 from bayeslab.regression.sampling import sample_regression
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ ADVICE = {
 
 
 class ConstantTermWarning(UserWarning):
-    """A term is the same in every row, so the data cannot show its effect."""
+    """A term, or a weighted sum of terms, never varies, so its effect is hidden."""
 
 
 def fit_logistic(
@@ -116,34 +116,33 @@ def _fit(
     if not isinstance(formula, str):
         raise ValueError('The first argument must be a formula, such as "y ~ x + z".')
     problem, design = read_problem(Settings(formula, **model), data)
-    _warn_if_constant(design)
     X, names, family = design.X, design.names, problem.family
-    probed = probe(X)
-    if sd is None:
-        prior = default_prior(X, names, design.blocks(), family, mean)
-    else:
-        prior = given_prior(X, names, mean, sd)
+    prior = prior_for(X, names, family, mean, sd)
+    _warn_if_constant(design)
+    del design  # so that only one matrix is in memory while sampling
+    probed, X = probe(X), X @ prior.to_raw if sd is None else X
     trace, record = sample_regression(Model(X, family, prior.mean, prior.sd), **run)
     draws = trace.positions
-    if sd is None:
-        draws[..., : len(names)] = draws[..., : len(names)] @ prior.to_raw.T
+    draws[..., : len(names)] = draws[..., : len(names)] @ prior.to_raw.T
     labels = [f"beta[{name}]" for name in names] + ["r"] * family.infers_r
     warn_if_unconverged(draws, labels, ADVICE[run["method"]])
-    record = {**record, "prior": "default" if sd is None else "given"}
+    record = {**record, "prior": prior.kind}
     return as_fit(problem, names, probed, prior, draws, trace.statistics, record)
 
 
 def _warn_if_constant(design: "Design") -> None:
     X, terms = design.X, zip(design.parsed.terms, design.positions, strict=True)
-    constant = np.flatnonzero(X.min(axis=0) == X.max(axis=0))
-    intercept = constant[X[0, constant] != 0][:1]
-    names = [design.names[column] for column in constant if column not in intercept]
+    unseen = directions(X, np.ones(len(X)))[1]
+    norms = np.sqrt(np.einsum("ij,ij->j", X, X))
+    tangled = np.linalg.norm(unseen, axis=1) * np.where(norms, norms, 1) > 1e-6
+    names = [name for name in np.compress(tangled, design.names) if name != "Intercept"]
     names += [str(term) for term, positions in terms if not positions]
     if names:
+        more = f" and {len(names) - 8} more" * (len(names) > 8)
         warn(
-            f"The data cannot show the effect of {', '.join(names[:8])}: each is the "
-            "same in every row, so any coefficient it has comes from the prior. Leave "
-            "it out, or look at how the rows were chosen.",
+            f"The data cannot show the effect of {', '.join(names[:8])}{more}: each is "
+            "the same in every row or follows from other terms, so its coefficient "
+            "rests on the prior. Leave one out, or look at how the rows were chosen.",
             ConstantTermWarning,
         )
 

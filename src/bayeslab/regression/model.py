@@ -108,5 +108,6 @@ class Model:
             return replace(self.expand(point[None], axes), concave=True)
 
         with np.errstate(all="ignore"):
-            mode, quadratic = find_mode(height, np.zeros(self.dimension), expand)
+            start = max(np.zeros(self.dimension), self.prior_mean, key=height)
+            mode, quadratic = find_mode(height, start, expand)
         return LaplaceApproximation(mode, quadratic.axes, height(mode))

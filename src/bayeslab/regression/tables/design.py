@@ -1,7 +1,6 @@
 """Have formulaic build a design matrix, once that is known to fit in memory."""
 
 import math
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -38,21 +37,6 @@ class Design(NamedTuple):
     """What scale(), x.mean() and the like learned from the fitted rows."""
     groups: set[str]
     """The factors that split the rows into groups: categories and booleans."""
-
-    def blocks(self) -> list[tuple[list[int], set[str]]]:
-        """Give each term's positions in X, and the table's columns that it reads.
-
-        Each degree of a poly() counts as a term, as it would if written out.
-        """
-        blocks = []
-        for term, positions in zip(self.parsed.terms, self.positions, strict=True):
-            by_degree: dict[tuple[int, ...], list[int]] = {}
-            for position in positions:
-                found = re.findall(r"\bpoly\(.*?\)\[(\d+)\]", self.names[position])
-                by_degree.setdefault(tuple(map(int, found)), []).append(position)
-            variables = set(self.parsed.columns_of([term]))
-            blocks += [(by_degree[degree], variables) for degree in sorted(by_degree)]
-        return blocks
 
 
 def build(parsed: Parsed, columns: Sequence[Column], values: Array) -> Design:

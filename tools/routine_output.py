@@ -8,6 +8,7 @@ warning as mere information. Whatever is left reaches stderr, and fails the buil
 def _hide_routine_output() -> None:
     import logging
     import re
+    import warnings
 
     from rich.progress import Progress
 
@@ -19,6 +20,10 @@ def _hide_routine_output() -> None:
     handler.addFilter(lambda record: not routine.match(record.getMessage()))
     logging.getLogger("pymc").addHandler(handler)  # PyMC then adds none of its own
     Progress.start = Progress.stop = lambda self: None
+    # Early in tuning, a path may overflow. PyMC reports those that matter.
+    warnings.filterwarnings("ignore", "overflow", RuntimeWarning, r"pymc\.step_methods")
+    # A stored warning must not name a file on the author's machine.
+    warnings.formatwarning = lambda message, kind, *_: f"{kind.__name__}: {message}\n"
 
 
 _hide_routine_output()

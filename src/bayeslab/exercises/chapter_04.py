@@ -7,7 +7,7 @@ from scipy import special, stats
 from bayeslab.classroom.datasets import load_dataset
 from bayeslab.core.types import Array
 from bayeslab.exact import bayes_update, beta_log_evidence, beta_posterior
-from bayeslab.exercises.kinds import model, returns
+from bayeslab.exercises.kinds import described, model, returns
 
 
 @returns([(20, 0.5), (4.9, 0.1), (0.25, 0.7)])
@@ -32,8 +32,20 @@ def probability_multiplied(factor: float, before: float) -> float:
     return factor * before
 
 
+@probability_after.mistake(
+    "`before` is a probability. Turn it into odds before you multiply."
+)
+def probability_as_odds(factor: float, before: float) -> float:
+    return factor * before / (1 + factor * before)
+
+
 @returns(
-    [(80, 100, 1, 1, 0.5), (4, 10, 4, 7, 0.3), (178_078, 350_757, 5100, 4900, 0.5)]
+    [
+        (80, 100, 1, 1, 0.5),
+        (4, 10, 4, 7, 0.3),
+        (178_078, 350_757, 5100, 4900, 0.5),
+        (190_000, 350_757, 1, 1, 0.5),
+    ]
 )
 def log_factor(k: int, n: int, a: float, b: float, theta0: float) -> float:
     return stats.beta.logpdf(theta0, a, b) - beta_posterior(k, n, (a, b)).logpdf(theta0)
@@ -49,6 +61,22 @@ def coefficient_in_one_model(
 @log_factor.mistake("This is the factor for the fixed bias. Turn it the other way up.")
 def models_swapped(k: int, n: int, a: float, b: float, theta0: float) -> float:
     return -log_factor(k, n, a, b, theta0)
+
+
+@log_factor.mistake("Under the fixed bias, a tail has probability 1 - theta0.")
+def tails_as_heads(k: int, n: int, a: float, b: float, theta0: float) -> float:
+    return beta_log_evidence(k, n, (a, b)) - n * np.log(theta0)
+
+
+@log_factor.mistake("The Beta prior's normalising constant is missing.")
+def prior_constant_lost(k: int, n: int, a: float, b: float, theta0: float) -> float:
+    return log_factor(k, n, a, b, theta0) + special.betaln(a, b)
+
+
+@log_factor.mistake("A probability has underflowed to zero. Work in logs throughout.")
+@np.errstate(all="ignore")
+def logs_taken_last(k: int, n: int, a: float, b: float, theta0: float) -> float:
+    return np.log(stats.betabinom.pmf(k, n, a, b) / stats.binom.pmf(k, n, theta0))
 
 
 @returns(
@@ -74,6 +102,20 @@ def factorials_dropped(counts: NDArray[np.int64], a: float, b: float) -> float:
 @count_log_evidence.mistake("The prior's normalising constant is missing.")
 def prior_not_normalised(counts: NDArray[np.int64], a: float, b: float) -> float:
     return count_log_evidence(counts, a, b) - a * np.log(b) + special.gammaln(a)
+
+
+@count_log_evidence.mistake(
+    "The factorial of y is the gamma function at y + 1, not at y."
+)
+def gamma_for_factorial(counts: NDArray[np.int64], a: float, b: float) -> float:
+    return count_log_evidence(counts, a, b) + np.log(np.maximum(counts, 1)).sum()
+
+
+@count_log_evidence.mistake(
+    "The counts share one theta, so there is one integral and not one for each."
+)
+def a_mean_for_each_count(counts: NDArray[np.int64], a: float, b: float) -> float:
+    return stats.nbinom.logpmf(counts, a, b / (b + 1)).sum()
 
 
 @returns([(np.array([1, 0, 0, 0, 1, 0]), 4, 7), (np.array([0, 1, 1, 1]), 0.5, 0.5)])
@@ -103,6 +145,11 @@ def always_of_a_head(tosses: NDArray[np.int64], a: float, b: float) -> Array:
     return _of_outcome(tosses, forecasts(tosses, a, b))
 
 
+@forecasts.mistake("Return the factors themselves, not their running product.")
+def running_product(tosses: NDArray[np.int64], a: float, b: float) -> Array:
+    return forecasts(tosses, a, b).cumprod()
+
+
 @model(
     [(60, 100, 0.5, 0.7), (3, 12, 0.1, 0.6)],
     at=[{"theta": value} for value in (0.05, 0.2, 0.45, 0.52, 0.58, 0.68, 0.9)],
@@ -123,13 +170,34 @@ def prior_alone(k: int, n: int, low: float, high: float, theta: float) -> float:
     return bounded_model(0, 0, low, high, theta)
 
 
+@bounded_model.mistake(
+    "pm.Uniform takes the two ends. It is SciPy that takes a start and a width."
+)
+def width_for_upper(k: int, n: int, low: float, high: float, theta: float) -> float:
+    return bounded_model(k, n, low, low + high, theta)
+
+
+def _log_evidence(outcome: NDArray[np.bool_]) -> float:
+    return beta_log_evidence(int(outcome.sum()), len(outcome))
+
+
 def _households() -> list[tuple]:
     wells = load_dataset("wells")
     switched = (wells["switch"] == "yes").to_numpy()
     return [
-        (switched, (wells["association"] == "yes").to_numpy()),
-        (switched, (wells["arsenic"] > 2).to_numpy()),
-        (switched[:150], (wells["distance"] > 50).to_numpy()[:150]),
+        described(
+            "the group of members", switched, (wells["association"] == "yes").to_numpy()
+        ),
+        described(
+            "the group with arsenic above 2",
+            switched,
+            (wells["arsenic"] > 2).to_numpy(),
+        ),
+        described(
+            "the first 150 households, and the group over 50 m from a safe well",
+            switched[:150],
+            (wells["distance"] > 50).to_numpy()[:150],
+        ),
     ]
 
 
@@ -156,3 +224,19 @@ def rates_swapped(outcome: NDArray[np.bool_], group: NDArray[np.bool_]) -> float
 )
 def counts_for_sequences(outcome: NDArray[np.bool_], group: NDArray[np.bool_]) -> float:
     return np.log((len(group) + 1) / ((group.sum() + 1) * ((~group).sum() + 1)))
+
+
+@log_factor_for_two_rates.mistake(
+    "The one shared rate is unknown. It is not fixed at one half."
+)
+def against_one_half(outcome: NDArray[np.bool_], group: NDArray[np.bool_]) -> float:
+    gain = _log_evidence(outcome) - len(outcome) * np.log(0.5)
+    return log_factor_for_two_rates(outcome, group) + gain
+
+
+@log_factor_for_two_rates.mistake(
+    "The two groups are independent, so their evidences multiply."
+)
+def evidences_added(outcome: NDArray[np.bool_], group: NDArray[np.bool_]) -> float:
+    added = np.logaddexp(_log_evidence(outcome[group]), _log_evidence(outcome[~group]))
+    return added - _log_evidence(outcome)

@@ -6,7 +6,7 @@ from scipy import special, stats
 from bayeslab.classroom.datasets import load_dataset
 from bayeslab.core.types import Array, BatchDensity
 from bayeslab.exact import beta_posterior
-from bayeslab.exercises.kinds import model, returns
+from bayeslab.exercises.kinds import described, model, returns
 from bayeslab.grid import grid_posterior
 from bayeslab.laplace import laplace_approximation
 from bayeslab.targets import ANIMALS, DEATHS, LOG_DOSE
@@ -33,7 +33,15 @@ def unshifted(log_weights: Array, width: float) -> Array:
     return np.exp(log_weights) / np.exp(log_weights).sum() / width
 
 
-@returns([(25, 100, 6, 8), (25, 100, 0.5, 0.5), (1400, 2500, 1, 1)], atol=1e-4)
+@grid_density.mistake("A mass is a density times a width. Which way must you go?")
+def times_the_width(log_weights: Array, width: float) -> Array:
+    return special.softmax(log_weights) * width
+
+
+@returns(
+    [(25, 100, 6, 8), (25, 100, 0.5, 0.5), (1400, 2500, 1, 1), (12, 3000, 2, 2)],
+    atol=1e-4,
+)
 def coin_mean(k: int, n: int, a: float, b: float) -> float:
     return beta_posterior(k, n, (a, b)).mean()
 
@@ -54,6 +62,20 @@ def both_bugs(k: int, n: int, a: float, b: float) -> float:
     return (end_points(k, n, a, b) + raw_products(k, n, a, b)) / 2
 
 
+@coin_mean.mistake("The Beta density's exponents are a - 1 and b - 1.")
+def exponents_too_large(k: int, n: int, a: float, b: float) -> float:
+    return coin_mean(k, n, a + 1, b + 1)
+
+
+@coin_mean.mistake(
+    "Your grid stops too far from 0 and 1. Use the midpoints of cells that cover the "
+    "whole range."
+)
+def ends_trimmed(k: int, n: int, a: float, b: float) -> float:
+    theta = np.linspace(0.01, 0.99, 1000)
+    return special.softmax(beta_posterior(k, n, (a, b)).logpdf(theta)) @ theta
+
+
 def _parabola(theta: Array) -> Array:
     return -(theta**2) / 2
 
@@ -62,7 +84,26 @@ def _low_slope(theta: Array) -> Array:
     return -3 * theta - 2000
 
 
-@returns([(_parabola, -1, 2, 6), (_low_slope, 0, 1, 5)], rtol=0, atol=1e-8)
+@returns(
+    [
+        described(
+            "the log density -theta**2 / 2, and 6 cells from -1 to 2",
+            _parabola,
+            -1,
+            2,
+            6,
+        ),
+        described(
+            "the log density -3 * theta - 2000, and 5 cells from 0 to 1",
+            _low_slope,
+            0,
+            1,
+            5,
+        ),
+    ],
+    rtol=0,
+    atol=1e-8,
+)
 def log_area(log_density: BatchDensity, low: float, high: float, cells: int) -> float:
     midpoints = np.linspace(low, high, 2 * cells + 1)[1::2]
     return special.logsumexp(log_density(midpoints), b=(high - low) / cells)
@@ -87,11 +128,25 @@ def area_underflows(
     return np.log(np.exp(log_area(log_density, low, high, cells)))
 
 
+@log_area.mistake("np.linspace includes both ends. Evaluate at the cells' midpoints.")
+def ends_for_midpoints(
+    log_density: BatchDensity, low: float, high: float, cells: int
+) -> float:
+    heights = log_density(np.linspace(low, high, cells))
+    return special.logsumexp(heights, b=(high - low) / cells)
+
+
+@log_area.mistake("A cell's width depends on `low` and `high` as well as on `cells`.")
+def unit_range(log_density: BatchDensity, low: float, high: float, cells: int) -> float:
+    return log_area(log_density, low, high, cells) - np.log(high - low)
+
+
 @returns(
     [
         (np.linspace(0, 1, 6), np.array([0.02, 0.18, 0.4, 0.3, 0.1]), 0.95),
         (np.linspace(-2, 6, 5), np.array([0.4, 0.3, 0.25, 0.05]), 0.8),
-    ]
+    ],
+    parts=["the low end", "the high end"],
 )
 def grid_interval(edges: Array, mass: Array, prob: float) -> tuple[float, float]:
     return stats.rv_histogram((mass, edges), density=False).interval(prob)
@@ -106,6 +161,12 @@ def totals_at_midpoints(edges: Array, mass: Array, prob: float) -> Array:
 @grid_interval.mistake("The probability left out is shared between the two tails.")
 def whole_tail_each_side(edges: Array, mass: Array, prob: float) -> tuple[float, float]:
     return grid_interval(edges, mass, 2 * prob - 1)
+
+
+@grid_interval.mistake("The running total starts from 0, at the first edge.")
+def first_edge_left_out(edges: Array, mass: Array, prob: float) -> Array:
+    tail = (1 - prob) / 2
+    return np.interp([tail, 1 - tail], mass.cumsum(), edges[1:])
 
 
 @model(
@@ -152,16 +213,50 @@ def prior_alone(
     return bioassay_model(log_dose, 0, 0, prior_sd, alpha, beta)
 
 
+@bioassay_model.mistake(
+    "The line is in `log_dose` as it is given. Do not undo the log."
+)
+def dose_for_log_dose(
+    log_dose: Array,
+    animals: Array,
+    deaths: Array,
+    prior_sd: float,
+    alpha: float,
+    beta: float,
+) -> float:
+    return bioassay_model(np.exp(log_dose), animals, deaths, prior_sd, alpha, beta)
+
+
+@bioassay_model.mistake(
+    "The line is a log-odds, not a probability. Pass it as `logit_p`."
+)
+def line_as_probability(
+    log_dose: Array,
+    animals: Array,
+    deaths: Array,
+    prior_sd: float,
+    alpha: float,
+    beta: float,
+) -> float:
+    log_prior = stats.norm.logpdf([alpha, beta], 0, prior_sd).sum()
+    return (
+        stats.binom.logpmf(deaths, animals, alpha + beta * log_dose).sum() + log_prior
+    )
+
+
 def _predictors() -> list[tuple[Array, Array]]:
     pima = load_dataset("pima")
     return [
-        (rows[name].to_numpy(), rows["diabetes"].to_numpy())
+        described(
+            f"x = {name} for {len(rows)} women",
+            rows[name].to_numpy(),
+            rows["diabetes"].to_numpy(),
+        )
         for rows, name in [(pima, "glu"), (pima, "bmi"), (pima[:300], "glu")]
     ]
 
 
-@returns(_predictors, rtol=0.01)
-def even_odds_interval(x: Array, y: Array) -> tuple[float, float]:
+def _crossing_interval(x: Array, y: Array, level: float) -> tuple[float, float]:
     values, group = np.unique(x - x.mean(), return_inverse=True)
     cases, women = np.bincount(group, y), np.bincount(group)
 
@@ -173,11 +268,16 @@ def even_odds_interval(x: Array, y: Array) -> tuple[float, float]:
     bounds = peak.mode[:, None] + np.outer(peak.sd, [-5, 5])
     grid = grid_posterior(log_density, bounds, 60, vectorized=True)
     alpha, beta = np.meshgrid(*grid.axes, indexing="ij")
-    crossing = x.mean() - alpha / beta
+    crossing = x.mean() + (level - alpha) / beta
     ends = np.quantile(
         crossing, [0.025, 0.975], weights=grid.mass, method="inverted_cdf"
     )
     return tuple(ends)
+
+
+@returns(_predictors, rtol=0.01, parts=["the low end", "the high end"])
+def even_odds_interval(x: Array, y: Array) -> tuple[float, float]:
+    return _crossing_interval(x, y, 0)
 
 
 @even_odds_interval.mistake(
@@ -191,3 +291,8 @@ def left_standardised(x: Array, y: Array) -> Array:
 @even_odds_interval.mistake("Solve alpha + beta * z = 0 again, and watch the sign.")
 def sign_lost(x: Array, y: Array) -> Array:
     return 2 * x.mean() - np.array(even_odds_interval(x, y))[::-1]
+
+
+@even_odds_interval.mistake("The probability is one half. What is its log-odds?")
+def line_set_to_one_half(x: Array, y: Array) -> tuple[float, float]:
+    return _crossing_interval(x, y, 0.5)

@@ -8,7 +8,7 @@ from scipy import special
 
 from bayeslab.classroom.datasets import load_dataset
 from bayeslab.core.types import Array
-from bayeslab.exercises.kinds import model, returns
+from bayeslab.exercises.kinds import described, model, returns
 
 
 @returns(
@@ -38,7 +38,14 @@ def no_minus(hessian: Array) -> Array:
     return np.sqrt(np.diag(np.linalg.inv(hessian)))
 
 
-@returns([(6, 9), (2, 20), (437, 980)], rtol=1e-3)
+@posterior_sds.mistake(
+    "Take the diagonal of the covariance matrix itself, and then square roots."
+)
+def root_of_the_matrix(hessian: Array) -> Array:
+    return np.diag(np.linalg.cholesky(np.linalg.inv(-hessian)))
+
+
+@returns([(6, 9), (2, 20), (437, 980)], rtol=1e-3, parts=["the mode", "the sd"])
 def coin_fit(k: int, n: int) -> tuple[float, float]:
     return k / n, np.sqrt(k * (n - k) / n**3)
 
@@ -60,7 +67,19 @@ def logistic_of_sd(k: int, n: int) -> tuple[float, float]:
     return k / n, special.expit(sd_of_log_odds(k, n)[1])
 
 
-@returns([(16, 5), (1.5, 0.2), (300, 7)], rtol=1e-4)
+@coin_fit.mistake(
+    "This is the exact posterior's sd. The question asks for the approximation's."
+)
+def exact_sd(k: int, n: int) -> tuple[float, float]:
+    return k / n, np.sqrt((k + 1) * (n - k + 1) / (n + 3)) / (n + 2)
+
+
+@coin_fit.mistake("The second number is the variance; return the sd.")
+def variance_of_bias(k: int, n: int) -> tuple[float, float]:
+    return k / n, k * (n - k) / n**3
+
+
+@returns([(16, 5), (1.5, 0.2), (300, 7)], rtol=1e-4, parts=["the mean", "the sd"])
 def log_rate_fit(a: float, b: float) -> tuple[float, float]:
     return np.log(a) - np.log(b), a**-0.5
 
@@ -75,11 +94,27 @@ def variance_for_sd(a: float, b: float) -> tuple[float, float]:
     return np.log(a / b), 1 / a
 
 
+@log_rate_fit.mistake("The first number is on the scale of theta. Leave it as phi.")
+def mean_carried_back(a: float, b: float) -> tuple[float, float]:
+    return a / b, a**-0.5
+
+
 def _hill(x: float | Array) -> Any:
     return -np.hypot(1, x)
 
 
-@returns([(_hill, x, x / _hill(x), -(_hill(x) ** -3)) for x in (0.5, 1.5, -6.0)])
+@returns(
+    [
+        described(
+            f"f(x) = -sqrt(1 + x**2), starting from x = {x}",
+            _hill,
+            x,
+            x / _hill(x),
+            -(_hill(x) ** -3),
+        )
+        for x in (0.5, 1.5, -6.0)
+    ]
+)
 def safe_step(
     f: Callable[[Any], Any], x: float, slope: float, curvature: float
 ) -> float:
@@ -109,6 +144,20 @@ def downhill(
     return safe_step(f, x, -slope, curvature)
 
 
+@safe_step.mistake("Try the full step first, and halve it only if it falls.")
+def always_halved(
+    f: Callable[[Any], Any], x: float, slope: float, curvature: float
+) -> float:
+    return safe_step(f, x, slope / 2, curvature)
+
+
+@safe_step.mistake("This is the step. Return the new point.")
+def step_for_point(
+    f: Callable[[Any], Any], x: float, slope: float, curvature: float
+) -> float:
+    return safe_step(f, x, slope, curvature) - x
+
+
 @model(
     [(6, 9, 1, 1), (2, 20, 3, 6)],
     at=[{"psi": value} for value in (-4.0, -1.0, 0.5, 3.0)],
@@ -127,13 +176,27 @@ def flat_log_odds(k: int, n: int, a: float, b: float, psi: float) -> float:
     return logit_model(k, n, 0, 0, psi)
 
 
+@logit_model.mistake(
+    "To go from theta to psi, multiply by the Jacobian. You have divided."
+)
+def jacobian_divided(k: int, n: int, a: float, b: float, psi: float) -> float:
+    return logit_model(k, n, a - 2, b - 2, psi)
+
+
+@logit_model.mistake("pm.Potential adds to the log density, so give it a log.")
+def density_not_logged(k: int, n: int, a: float, b: float, psi: float) -> float:
+    theta = special.expit(psi)
+    return logit_model(k, n, 0, 0, psi) + theta**a * (1 - theta) ** b
+
+
 def _regressions() -> list[tuple[Array, Array]]:
     women = load_dataset("mroz")
     cases = []
     for rows, names in [(women, ["educ", "kidslt6"]), (women[::3], ["exper", "city"])]:
         columns = (rows[names] - rows[names].mean()) / rows[names].std()
         X = np.column_stack([np.ones(len(rows)), columns])
-        cases.append((X, rows["inlf"].to_numpy()))
+        tried = f"the columns {' and '.join(names)} for {len(rows)} women"
+        cases.append(described(tried, X, rows["inlf"].to_numpy()))
     return cases
 
 
@@ -169,3 +232,15 @@ def heights_only(X: Array, y: Array) -> float:
 @log_bayes_factor.mistake("This is the factor in favour of the smaller model.")
 def models_swapped(X: Array, y: Array) -> float:
     return -log_bayes_factor(X, y)
+
+
+@log_bayes_factor.mistake(
+    "You compared the peaks' heights. Their widths and the prior's constant count too."
+)
+def bare_heights(X: Array, y: Array) -> float:
+    return heights_only(X, y) + np.log(2 * np.pi) / 2
+
+
+@log_bayes_factor.mistake("These are logs: subtract them.")
+def logs_divided(X: Array, y: Array) -> float:
+    return _height_and_volume(X, y).sum() / _height_and_volume(X[:, :-1], y).sum()

@@ -37,7 +37,7 @@ def returns(
     atol: float = 1e-12,
     run: Function = _call,
     parts: Sequence[str] = (),
-) -> Callable[[Function], Exercise]:
+) -> Callable[[Function], CaseExercise]:
     """The answer must return what the decorated function does, for each case.
 
     `run(answer, *case)` replaces the plain call, for the reference and mistakes too.
@@ -46,7 +46,7 @@ def returns(
     return partial(_Returns, cases=cases, rtol=rtol, atol=atol, run=run, parts=parts)
 
 
-def draws(cases: Cases, *, run: Function = _call) -> Callable[[Function], Exercise]:
+def draws(cases: Cases, *, run: Function = _call) -> Callable[[Function], CaseExercise]:
     """`answer(rng, *case)` must return draws from what the decorated function gives.
 
     That is anything `check_posterior` takes as exact, or else the draws' expected
@@ -57,7 +57,7 @@ def draws(cases: Cases, *, run: Function = _call) -> Callable[[Function], Exerci
 
 def model(
     cases: Cases, *, at: Points | Callable[..., Points], also: Function | None = None
-) -> Callable[[Function], Exercise]:
+) -> Callable[[Function], CaseExercise]:
     """`answer(*case)` must return a PyMC model with the decorated log density.
 
     The decorated function and its mistakes take `(*case, **point)`, on the natural

@@ -9,7 +9,8 @@ from scipy import stats
 
 from bayeslab.classroom.datasets import load_dataset
 from bayeslab.core.types import Array
-from bayeslab.exercises.kinds import draws, model, returns
+from bayeslab.exercises.exercise import Function
+from bayeslab.exercises.kinds import draws, model, require, returns
 
 type Target = Callable[[float], float]
 type Step = Callable[[np.random.Generator, float, Target, float, float], float]
@@ -51,6 +52,13 @@ def hastings_inverted(
     return acceptance_probability(log_f_old, log_f_new, log_q_back, log_q_forth)
 
 
+@acceptance_probability.mistake("This is the log of the probability.")
+def still_a_log(
+    log_f_old: float, log_f_new: float, log_q_forth: float, log_q_back: float
+) -> float:
+    return min(0, log_f_new - log_f_old + log_q_back - log_q_forth)
+
+
 def _wrong_only_on_underflow(result: float, *case: Any) -> bool:
     return bool(case[0] < -745 or np.isclose(result, acceptance_probability(*case)))
 
@@ -77,7 +85,32 @@ def beta_2_3(theta: float) -> float:
 TARGETS: dict[Target, Any] = {standard_normal: stats.norm(), beta_2_3: stats.beta(2, 3)}
 
 
-@draws([(standard_normal, 0.0, 2.4, 40_000), (beta_2_3, 0.3, 0.5, 20_000)])
+def _walk(
+    answer: Function,
+    rng: np.random.Generator,
+    log_density: Target,
+    theta: float,
+    sd: float,
+    steps: int,
+) -> Any:
+    """Your draws were compared with the target."""
+    level = answer(rng, lambda _: 0.0, theta, sd, 1000)
+    require(
+        np.size(level) == 1000,
+        f"With steps = 1000, you return {np.size(level):,} draws.",
+    )
+    moves = np.diff(np.ravel(level))
+    require(
+        not moves.any() or abs(moves.std() / sd - 1) < 0.15,
+        f"With sd = {sd} and a flat log_density, every proposal should be accepted, "
+        f"but your moves have an sd of {moves.std():.2g}.\nHint: Centre each "
+        "proposal on the current position, and use the sd that you are given.",
+    )
+    return answer(rng, log_density, theta, sd, steps)
+
+
+# From the mode, a chain that never updates its height has the right target by luck.
+@draws([(standard_normal, 1.5, 2.4, 40_000), (beta_2_3, 0.7, 0.5, 20_000)], run=_walk)
 def sample(log_density: Target, theta: float, sd: float, steps: int) -> Any:
     return TARGETS[log_density]
 
@@ -115,6 +148,19 @@ def log_ratio_against_u(
     return chain
 
 
+@sample.mistake("After a move, whose height does the next comparison use?")
+def stale_height(
+    rng: np.random.Generator, log_density: Target, theta: float, sd: float, steps: int
+) -> list[float]:
+    chain, height = [], log_density(theta)
+    for _ in range(steps):
+        proposal = rng.normal(theta, sd)
+        if math.log(rng.random()) < log_density(proposal) - height:
+            theta = proposal
+        chain.append(theta)
+    return chain
+
+
 @returns([(0.1, 1.3, 1.0), (2.0, 0.4, 2.5), (0.05, 0.3, 0.2)])
 def log_hastings(theta: float, proposal: float, sd: float) -> float:
     def log_q(to: float, start: float) -> float:
@@ -133,9 +179,44 @@ def sd_ignored(theta: float, proposal: float, sd: float) -> float:
     return log_hastings(theta, proposal, 1)
 
 
+@log_hastings.mistake("This is the factor itself. Return its log.")
+def not_logged(theta: float, proposal: float, sd: float) -> float:
+    return math.exp(log_hastings(theta, proposal, sd))
+
+
+@log_hastings.mistake("You need the chance of a positive proposal, not a negative one.")
+def wrong_tail(theta: float, proposal: float, sd: float) -> float:
+    return stats.norm.logsf(theta / sd) - stats.norm.logsf(proposal / sd)
+
+
+def _require_fixed_proposal(
+    step: Step, rng: np.random.Generator, centre: float, sd: float
+) -> None:
+    """A random walk has the right target too, so watch where the step looks."""
+    theta, asked = centre + 3 * sd, set()
+
+    def log_density(point: float) -> float:
+        asked.add(float(np.squeeze(point)))
+        return standard_normal(point)
+
+    for _ in range(500):
+        step(rng, theta, log_density, centre, sd)
+    proposals = np.array(sorted(asked - {theta}))
+    tried = f"With theta = {theta:g}, centre = {centre:g} and sd = {sd:g}, "
+    require(len(proposals) > 1, tried + "you never try log_density at a new point.")
+    require(
+        abs(proposals.mean() - centre) < sd / 4 and abs(proposals.std() - sd) < sd / 6,
+        tried + f"your proposals have mean {proposals.mean():.2g} and sd "
+        f"{proposals.std():.2g}.\nHint: They should have mean `centre` and standard "
+        "deviation `sd`, wherever the chain is.",
+    )
+
+
 def _chain(
     step: Step, rng: np.random.Generator, log_density: Target, centre: float, sd: float
 ) -> list[float]:
+    """Your step was run 10,000 times, and the chain compared with the target."""
+    _require_fixed_proposal(step, rng, centre, sd)
     positions = [centre]
     for _ in range(10_000):
         positions.append(step(rng, positions[-1], log_density, centre, sd))
@@ -169,6 +250,9 @@ independence_step.mistake(
 independence_step.mistake("The Hastings factor is upside down.")(
     _step_with_factor_to(-1)
 )
+independence_step.mistake(
+    "Your Hastings factor is too strong. A normal's log density has a half in it."
+)(_step_with_factor_to(2))
 
 POINTS = [(0.0, 1.0, 1.0), (1.2, 0.5, 4.0), (-9.0, 3.0, 30.0), (2.0, 0.3, 2.0)]
 
@@ -204,14 +288,28 @@ def rates_inverted(y: Array, mu: float, scale: float, nu: float) -> float:
     return _log_posterior(y, mu, scale, nu, rates=(0.5, 10))
 
 
+@t_model.mistake("Pass the scale as `sigma`. PyMC's `lam` is one over its square.")
+def scale_as_lam(y: Array, mu: float, scale: float, nu: float) -> float:
+    wrong, right = (stats.t.logpdf(y, nu, mu, s).sum() for s in (scale**-0.5, scale))
+    return _log_posterior(y, mu, scale, nu) + wrong - right
+
+
 def _wages() -> list[tuple[Array]]:
     wages = load_dataset("mroz")["lwage"].dropna().to_numpy()
     return [(wages,), (wages[:5],)]
 
 
-def _up_to_a_constant(log_density: Callable[[Array, Array], float], y: Array) -> Array:
-    points = [np.array([mu, np.log(s), np.log(nu)]) for mu, s, nu in POINTS]
-    return np.diff([float(log_density(point, y)) for point in points])
+def _up_to_a_constant(log_density: Function, y: Array) -> dict[str, float]:
+    """To cancel any constant, your value at [0, 0, 0] was taken from the others."""
+    points = [np.array([mu, np.log(s), np.log(nu)]).round(1) for mu, s, nu in POINTS]
+    values = {f"point = {point.tolist()}": log_density(point, y) for point in points}
+    origin = values.pop("point = [0.0, 0.0, 0.0]")
+    require(
+        np.size(origin) == 1,
+        f"With {len(y)} values in y, you return {np.size(origin)} numbers.\n"
+        "Hint: Add up the observations' log likelihoods.",
+    )
+    return {name: value - origin for name, value in values.items()}
 
 
 @returns(_wages, rtol=0, atol=1e-4, run=_up_to_a_constant)
@@ -227,3 +325,13 @@ def no_jacobians(point: Array, y: Array) -> float:
 @t_log_posterior.mistake("SciPy's Gamma takes a scale, which is 1 / rate.")
 def rate_for_scale(point: Array, y: Array) -> float:
     return rates_inverted(y, point[0], *np.exp(point[1:])) + point[1:].sum()
+
+
+@t_log_posterior.mistake("You have the Jacobian for log s. What about log nu?")
+def one_jacobian(point: Array, y: Array) -> float:
+    return no_jacobians(point, y) + point[1]
+
+
+@t_log_posterior.mistake("The log Jacobians are added, not subtracted.")
+def jacobians_subtracted(point: Array, y: Array) -> float:
+    return no_jacobians(point, y) - point[1:].sum()

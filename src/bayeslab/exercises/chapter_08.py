@@ -30,6 +30,21 @@ def no_square(draws: int, ess: float, sd: float, target: float) -> float:
     return draws * sd / np.sqrt(ess) / target
 
 
+@draws_needed.mistake("The ESS that you need grows with the square of sd / target.")
+def ratio_not_squared(draws: int, ess: float, sd: float, target: float) -> float:
+    return draws / ess * sd / target
+
+
+@draws_needed.mistake("A lower ESS should call for more draws, not fewer.")
+def cost_inverted(draws: int, ess: float, sd: float, target: float) -> float:
+    return ess / draws * (sd / target) ** 2
+
+
+@draws_needed.mistake("Return the whole length of the run, not the extra draws.")
+def extra_draws(draws: int, ess: float, sd: float, target: float) -> float:
+    return draws_needed(draws, ess, sd, target) - draws
+
+
 @returns([(1000, 0.5, 1), (4000, 0.9, 10), (600, 0.2, 3)])
 def thinned_ess(draws: int, rho: float, k: int) -> float:
     return draws / k / (1 + 2 * np.sum(rho ** (k * np.arange(1, 500))))
@@ -45,19 +60,38 @@ def same_correlation(draws: int, rho: float, k: int) -> float:
     return thinned_ess(draws, rho, 1) / k
 
 
-SHARED = "Some of your chains use the same random numbers."
-UNSEEDED = "The same seed should give the same chains."
+@thinned_ess.mistake("Each autocorrelation counts twice in tau.")
+def counted_once(draws: int, rho: float, k: int) -> float:
+    return draws / k * (1 - rho**k)
+
+
+@thinned_ess.mistake("The ESS is the number of draws divided by tau, not times it.")
+def times_tau(draws: int, rho: float, k: int) -> float:
+    return (draws / k) ** 2 / thinned_ess(draws, rho, k)
+
+
+SHARED = "some of your chains use the same random numbers."
+UNSEEDED = "two calls give different chains. The same seed should repeat them."
 
 
 @custom
 def four_chains(answer: Function) -> None:
-    first, again, other = (
-        np.asarray(answer(lambda rng: rng.random(50), seed)) for seed in (1, 1, 20)
+    def chains(seed: int) -> Array:
+        return np.asarray(answer(lambda rng: rng.random(50), seed))
+
+    for seed in (1, 0):
+        first = chains(seed)
+        require(
+            first.shape == (4, 50),
+            f"With chains of 50 draws, your result has shape {first.shape}. It needs "
+            "one row for each of the four chains.",
+        )
+        require(len(np.unique(first)) == first.size, f"With seed = {seed}, {SHARED}")
+        require(np.array_equal(first, chains(seed)), f"With seed = {seed}, {UNSEEDED}")
+    require(
+        not np.array_equal(chains(1), chains(20)),
+        "Seeds 1 and 20 give the same chains. A new seed should give new ones.",
     )
-    require(first.shape == (4, 50), "Return an array with one row for each chain.")
-    require(len(np.unique(first)) == first.size, SHARED)
-    require(np.array_equal(first, again), UNSEEDED)
-    require(not np.array_equal(first, other), "A new seed should give new chains.")
 
 
 @four_chains.mistake(SHARED)
@@ -77,20 +111,29 @@ def _chains(rho: float, length: int, chains: int = 4) -> Array:
     return signal.lfilter([1], [1, -rho], noise)
 
 
-FROZEN = "You approve of chains that never moved. What is their R-hat?"
-APART = "You approve of chains that disagree: one is far wider than the others."
-SHORT = "You approve of chains with too few effective draws."
+FROZEN = "You approve of chains that never left 0.3. What is their R-hat?"
+APART = "One chain is wider than the others."
+SHORT = "They hold too few effective draws."
 
 
 @custom
 def is_healthy(answer: Function) -> None:
-    good = _chains(0.3, 2000)
-    require(answer(good.copy()), "You reject healthy chains.")
+    def figures(chains: Array) -> str:
+        rhat, ess = _rhat_and_ess(chains)
+        return f"chains with an R-hat of {rhat:.3f} and a bulk ESS of {ess:,.0f}."
+
+    # Eight copies of one half-chain agree perfectly, so only the ESS can object.
+    good, fair, short = (
+        _chains(0.3, 2000),
+        np.tile(_chains(0, 110, 1), (4, 2)),
+        np.tile(_chains(0, 60, 1), (4, 2)),
+    )
+    for chains in (good, fair):
+        require(answer(chains.copy()), f"You reject {figures(chains)}")
     with np.errstate(all="ignore"):
         require(not answer(np.full((4, 1000), 0.3)), FROZEN)
-    require(not answer(good * [[1], [1], [1], [3]]), APART)
-    # Eight copies of one half-chain agree perfectly, so only the ESS can object.
-    require(not answer(np.tile(_chains(0.9, 200, 1), (4, 2))), SHORT)
+    for chains, fault in [(good * [[1], [1], [1], [1.45]], APART), (short, SHORT)]:
+        require(not answer(chains.copy()), f"You approve of {figures(chains)} {fault}")
 
 
 def _rhat_and_ess(chains: Array) -> tuple[float, float]:
@@ -135,6 +178,17 @@ def ess_of_theta(chains: Array, cut: float) -> tuple[float, float]:
     return _with_error(chains > cut, effective_size(chains))
 
 
+@probability_above.mistake("Use the sd of the zeros and ones, not that of theta.")
+def sd_of_theta(chains: Array, cut: float) -> tuple[float, float]:
+    above = 1.0 * (chains > cut)
+    return above.mean(), chains.std() / np.sqrt(effective_size(above))
+
+
+@probability_above.mistake("This is the probability below the cut.")
+def below(chains: Array, cut: float) -> tuple[float, float]:
+    return probability_above(-chains, -cut)
+
+
 @model([(4.0, 0.5), (1.0, 2.0)], at=[{"theta": t} for t in (-2.0, -0.3, 1.0, 2.5)])
 def meter_model(reading: float, noise: float, theta: float) -> float:
     return stats.norm.logpdf(theta, 0.5) + stats.norm.logpdf(reading, theta**2, noise)
@@ -150,9 +204,14 @@ def not_squared(reading: float, noise: float, theta: float) -> float:
     return stats.norm.logpdf(theta, 0.5) + stats.norm.logpdf(reading, theta, noise)
 
 
+@meter_model.mistake("The prior is not centred on zero.")
+def standard_prior(reading: float, noise: float, theta: float) -> float:
+    return meter_model(reading, noise, theta) - theta / 2
+
+
 NOT_UNIFORM = (
-    "A correct sampler fails your test. Draw a new bias from the prior for each "
-    "simulation, and toss the coin ten times with that bias."
+    "Draw a new bias from the prior for each simulation, and toss the coin ten times "
+    "with that bias."
 )
 REVERSED = "Count the sampler's draws that lie below the true bias."
 
@@ -168,9 +227,18 @@ def coin_ranks(answer: Function) -> None:
         return ranks.astype(int)
 
     ranks = ranks_with(lambda rng, k: rng.beta(4 + k, 17 - k, size=9))
-    uniformity = stats.chisquare(np.bincount(ranks, minlength=10))
-    require(uniformity.pvalue > 1e-6, NOT_UNIFORM)
-    require((ranks_with(lambda rng, k: np.zeros(9)) == 9).all(), REVERSED)
+    counts = np.bincount(ranks, minlength=10)
+    require(
+        stats.chisquare(counts).pvalue > 1e-6,
+        f"With a correct sampler and 3,000 simulations, ranks 0 to 9 occur "
+        f"{counts.tolist()} times, which is not uniform.\nHint: {NOT_UNIFORM}",
+    )
+    lowest = ranks_with(lambda rng, k: np.zeros(9)).min()
+    require(
+        lowest == 9,
+        f"With a sampler whose nine draws are all 0, you give a rank of {lowest}.\n"
+        f"Hint: {REVERSED}",
+    )
 
 
 def _ranks(rng: np.random.Generator, sampler: Sampler, biases: Array) -> Array:

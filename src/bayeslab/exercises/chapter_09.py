@@ -40,21 +40,62 @@ def own_term_kept(Q: Array, h: Array, theta: Array, j: int) -> tuple[float, floa
     return (h[j] - Q[j] @ theta) / Q[j, j], Q[j, j] ** -0.5
 
 
-STALE = "The correlation is wrong. Draw each value given the newest other one."
-WRONG_SPREAD = "The values should stay standard normal. Check each mean and sd."
+@one_conditional.mistake("This is the marginal sd, which ignores the other entries.")
+def marginal_sd(Q: Array, h: Array, theta: Array, j: int) -> tuple[float, float]:
+    return one_conditional(Q, h, theta, j)[0], np.linalg.inv(Q)[j, j] ** 0.5
+
+
+@one_conditional.mistake("Each cross term appears twice in the quadratic form.")
+def cross_terms_halved(Q: Array, h: Array, theta: Array, j: int) -> tuple[float, float]:
+    return one_conditional(Q, h, theta / 2, j)
+
+
+@one_conditional.mistake("The mean depends on the other entries of theta.")
+def no_cross_terms(Q: Array, h: Array, theta: Array, j: int) -> tuple[float, float]:
+    return one_conditional(Q, h, 0 * theta, j)
+
+
+STALE = "Draw each value given the newest other one."
+WRONG_SPREAD = "Check each conditional's mean and sd."
+NOT_A_SWEEP = "Draw each value from its full conditional, and return them in order."
 
 
 @custom
 def sweep(answer: Function) -> None:
     rng, count = np.random.default_rng(0), 4000
+    margin = 5 * np.sqrt(2 / count)
     for rho in (0.8, -0.5):
         start = rng.multivariate_normal([0, 0], [[1, rho], [rho, 1]], count)
         end = np.array([answer(rng, *pair, rho) for pair in start])
         require(end.shape == start.shape, "Return the two new values.")
-        require((end != start).all(), "A sweep should redraw both values.")
-        margin = 5 * np.sqrt(2 / count)
-        require((abs((end**2).mean(axis=0) - 1) < margin).all(), WRONG_SPREAD)
-        require(abs(end.prod(axis=1).mean() - rho) < margin, STALE)
+        tried = f"With rho = {rho}, one sweep from exact draws of the target"
+        require((end != start).all(), f"{tried} leaves a value as it was. Redraw both.")
+        squares, product = (end**2).mean(axis=0), end.prod(axis=1).mean()
+        require(
+            (abs(squares - 1) < margin).all(),
+            f"{tried} gives variances of {squares[0]:.2f} and {squares[1]:.2f}, where "
+            f"both should stay 1.\nHint: {WRONG_SPREAD}",
+        )
+        require(
+            abs(product - rho) < margin,
+            f"{tried} gives a correlation of {product:.2f}.\nHint: {STALE}",
+        )
+    means = np.mean([answer(rng, 3.0, -2.0, 0.8) for _ in range(count)], axis=0)
+    either_order = [[-2 * 0.8, -2 * 0.8**2], [3 * 0.8**2, 3 * 0.8]]
+    require(
+        (abs(means - either_order) < margin).all(axis=1).any(),
+        f"From first = 3 and second = -2, with rho = 0.8, your new values average "
+        f"{means[0]:.1f} and {means[1]:.1f}, and a Gibbs sweep's would not.\n"
+        f"Hint: {NOT_A_SWEEP}",
+    )
+
+
+@sweep.mistake(NOT_A_SWEEP)
+def first_from_its_marginal(
+    rng: np.random.Generator, first: float, second: float, rho: float
+) -> tuple[float, float]:
+    first = rng.normal()
+    return first, rng.normal(rho * first, np.sqrt(1 - rho**2))
 
 
 @sweep.mistake(STALE)
@@ -87,6 +128,21 @@ def rate_for_scale(rates: Array, a: float) -> Any:
     return stats.gamma(1 + a * rates.size, scale=1 + rates.sum())
 
 
+@conditional_of_b.mistake("Every machine's rate brings its own power of b.")
+def one_power(rates: Array, a: float) -> Any:
+    return conditional_of_b(rates, a / rates.size)
+
+
+@conditional_of_b.mistake("A Gamma's shape is one more than the power in its density.")
+def power_for_shape(rates: Array, a: float) -> Any:
+    return conditional_of_b(rates, a - 1 / rates.size)
+
+
+@conditional_of_b.mistake("SciPy's second argument is a shift. Name the `scale`.")
+def rate_as_shift(rates: Array, a: float) -> Any:
+    return stats.gamma(1 + a * rates.size, 1 + rates.sum())
+
+
 @returns(
     [
         (np.vander([0.0, 1, 3], 2), np.array([1.0, 2, 4]), np.array([0.5, 1]), 2, 1),
@@ -110,6 +166,16 @@ def power_forgotten(X: Array, y: Array, beta: Array, a0: float, b0: float) -> An
 @variance_conditional.mistake("Here the prior on beta contains sigma², so it counts.")
 def prior_left_out(X: Array, y: Array, beta: Array, a0: float, b0: float) -> Any:
     return _given_noise(y - X @ beta, a0, b0)
+
+
+@variance_conditional.mistake("Each coefficient brings its own power of sigma².")
+def one_coefficient(X: Array, y: Array, beta: Array, a0: float, b0: float) -> Any:
+    return power_forgotten(X, y, beta, a0 + 1 / 2, b0)
+
+
+@variance_conditional.mistake("A normal density has 1/sigma in front, not 1/sigma².")
+def power_doubled(X: Array, y: Array, beta: Array, a0: float, b0: float) -> Any:
+    return variance_conditional(X, y, beta, a0 + len(beta) / 2, b0)
 
 
 @model(
@@ -144,10 +210,24 @@ def variance_as_sigma(waits: Array, w: float, mu: Array, sigma2: float) -> float
     return _log_mixture(waits, w, mu, sigma2) + _log_prior(mu, sigma2)
 
 
+@geyser_model.mistake("The prior on mu takes its sd, not its variance.")
+def prior_variance_as_sigma(waits: Array, w: float, mu: Array, sigma2: float) -> float:
+    widening = np.sum((mu - 70) ** 2) * (1 / 20**2 - 1 / 400**2) / 2
+    return geyser_model(waits, w, mu, sigma2) + widening
+
+
 def _hours() -> list[tuple[Array, Array, float, int]]:
-    women = load_dataset("mroz")[::5]
-    X = np.column_stack([np.ones(len(women)), women["educ"] - 12])
-    return [(X, women["hours"].to_numpy() / 1000, sigma, 5000) for sigma in (0.7, 1.5)]
+    women = load_dataset("mroz")
+    few, many = women[::60], women[::5]
+    # In the first, the prior matters and the coefficients are strongly correlated.
+    return [
+        (_with_ones(few["educ"] / 4), few["hours"].to_numpy() / 40, 25.0, 4000),
+        (_with_ones(many["educ"] - 12), many["hours"].to_numpy() / 1000, 0.7, 4000),
+    ]
+
+
+def _with_ones(column: Any) -> Array:
+    return np.column_stack([np.ones(len(column)), column])
 
 
 def _after_warmup(
@@ -158,6 +238,7 @@ def _after_warmup(
     sigma: float,
     sweeps: int,
 ) -> Array:
+    """After 200 sweeps, your draws were compared with the exact posterior."""
     chain = np.asarray(answer(rng, X, y.copy(), sigma, sweeps))
     require(chain.shape == (sweeps, 2), "Return one row of coefficients a sweep.")
     return chain[None, 200:]
@@ -170,29 +251,37 @@ def sample_tobit(X: Array, y: Array, sigma: float, sweeps: int) -> GridPosterior
         terms = np.where(y > 0, -(gaps**2) / 2, special.log_ndtr(gaps))
         return terms.sum(axis=1) - (beta**2).sum(axis=1) / (2 * 10**2)
 
-    bounds = [(-0.7, 1.3), (-0.35, 0.55)]
-    return grid_posterior(log_posterior, bounds, points=100, vectorized=True)
+    sds = np.diag(np.linalg.inv(X.T @ X / sigma**2 + np.eye(2) / 10**2)) ** 0.5
+    bounds = np.outer(sds, [-20, 20])
+    return grid_posterior(log_posterior, bounds, points=160, vectorized=True)
 
 
-def _regression_draws(
-    rng: np.random.Generator, X: Array, y: Array, sigma: float, sweeps: int
-) -> Array:
-    precision = X.T @ X / sigma**2 + np.eye(2) / 10**2
-    linear = np.tile(X.T @ y / sigma**2, (sweeps, 1))
-    return draw_normal(rng, np.tile(precision, (sweeps, 1, 1)), linear)
+def _tobit(prior_variance: float = 10**2, zeros: str = "latent") -> Function:
+    def sample(
+        rng: np.random.Generator, X: Array, y: Array, sigma: float, sweeps: int
+    ) -> Array:
+        if zeros == "dropped":
+            X, y = X[y > 0], y[y > 0]
+        precision = X.T @ X / sigma**2 + np.eye(2) / prior_variance
+        hidden = (y == 0) & (zeros == "latent")
+        z, chain = y.copy(), np.zeros((sweeps, 2))
+        for s in range(sweeps):
+            mean = X[hidden] @ chain[s - 1]
+            below = rng.random(len(mean)) * special.ndtr(-mean / sigma)
+            z[hidden] = mean + sigma * special.ndtri(below)
+            chain[s] = draw_normal(rng, precision, X.T @ z / sigma**2)
+        return chain
+
+    return sample
 
 
-@sample_tobit.mistake(
-    "Regress the latent z on X. You have taken the zeros as they are."
+sample_tobit.mistake("Regress the latent z on X. You have taken the zeros as data.")(
+    _tobit(zeros="kept")
 )
-def zeros_as_data(
-    rng: np.random.Generator, X: Array, y: Array, sigma: float, sweeps: int
-) -> Array:
-    return _regression_draws(rng, X, y, sigma, sweeps)
-
-
-@sample_tobit.mistake("The zeros tell you nothing unless their z is kept negative.")
-def zeros_ignored(
-    rng: np.random.Generator, X: Array, y: Array, sigma: float, sweeps: int
-) -> Array:
-    return _regression_draws(rng, X[y > 0], y[y > 0], sigma, sweeps)
+sample_tobit.mistake("The zeros tell you nothing unless their z is kept negative.")(
+    _tobit(zeros="dropped")
+)
+sample_tobit.mistake("The prior's precision is one over its variance, not its sd.")(
+    _tobit(prior_variance=10)
+)
+sample_tobit.mistake("The prior adds to the precision.")(_tobit(prior_variance=np.inf))

@@ -4,13 +4,14 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
 from bayeslab import hmc
+from bayeslab.checking.draws import check_posterior
 from bayeslab.classroom.datasets import load_dataset
 from bayeslab.core.types import Array
 from bayeslab.exercises.exercise import Function
-from bayeslab.exercises.kinds import draws, model, returns
+from bayeslab.exercises.kinds import custom, model, require, returns
 
 
 @returns(
@@ -55,6 +56,28 @@ def terrain_of_minus_p(
     return acceptance_probability(old, rho_old, new, rho_new)
 
 
+@acceptance_probability.mistake("The kinetic energy has a half in it.")
+def no_half(
+    log_p_old: float, rho_old: Array, log_p_new: float, rho_new: Array
+) -> float:
+    root = math.sqrt(2)
+    return acceptance_probability(log_p_old, root * rho_old, log_p_new, root * rho_new)
+
+
+@acceptance_probability.mistake("A rise in kinetic energy should count against a move.")
+def kinetic_sign(
+    log_p_old: float, rho_old: Array, log_p_new: float, rho_new: Array
+) -> float:
+    return acceptance_probability(log_p_old, rho_new, log_p_new, rho_old)
+
+
+@acceptance_probability.mistake("A rise in total energy should count against a move.")
+def error_reversed(
+    log_p_old: float, rho_old: Array, log_p_new: float, rho_new: Array
+) -> float:
+    return acceptance_probability(log_p_new, rho_new, log_p_old, rho_old)
+
+
 def skewed_gradient(theta: Array) -> Array:
     return 2 - np.exp(theta)
 
@@ -93,6 +116,38 @@ def euler(
     return theta, rho
 
 
+@trajectory.mistake("Update the momentum in two halves, one on each side of the move.")
+def one_whole_kick(
+    theta: Any, rho: Any, gradient: hmc.Gradient, step_size: float, steps: int
+) -> tuple[Any, Any]:
+    for _ in range(steps):
+        rho = rho + step_size * gradient(theta)
+        theta = theta + step_size * rho
+    return theta, rho
+
+
+@trajectory.mistake("Each update of the momentum is for half a step.")
+def two_whole_kicks(
+    theta: Any, rho: Any, gradient: hmc.Gradient, step_size: float, steps: int
+) -> tuple[Any, Any]:
+    return trajectory(theta, rho, lambda x: 2 * gradient(x), step_size, steps)
+
+
+@trajectory.mistake("`gradient` is that of log p: it already points the way to push.")
+def pushed_uphill(
+    theta: Any, rho: Any, gradient: hmc.Gradient, step_size: float, steps: int
+) -> tuple[Any, Any]:
+    return trajectory(theta, rho, lambda x: -gradient(x), step_size, steps)
+
+
+@trajectory.mistake("Return the final momentum as it is, without negating it.")
+def negated(
+    theta: Any, rho: Any, gradient: hmc.Gradient, step_size: float, steps: int
+) -> tuple[Any, Any]:
+    theta, rho = trajectory(theta, rho, gradient, step_size, steps)
+    return theta, -rho
+
+
 @returns([(0.5, 1.0), (2.1, 1.0), (1.0, 0.2), (5.0, 3.0)])
 def growth_factor(step_size: float, sd: float) -> float:
     theta, rho = np.eye(2)
@@ -110,23 +165,72 @@ def energy_growth(step_size: float, sd: float) -> float:
     return growth_factor(step_size, sd) ** 2
 
 
-def _chain(step: Function, rng: np.random.Generator, sd: Array, mass: Array) -> Array:
-    def log_density(theta: Array) -> float:
-        return -np.sum((theta / sd) ** 2) / 2
+@growth_factor.mistake("The limit depends on the sd as well as the step.")
+def sd_ignored(step_size: float, sd: float) -> float:
+    return growth_factor(step_size, 1)
 
-    chain = [sd / 2]
+
+@growth_factor.mistake("This is the smaller modulus.")
+def smaller_modulus(step_size: float, sd: float) -> float:
+    return 1 / growth_factor(step_size, sd)
+
+
+MASS, STEP_SIZE, STEPS = np.array([5.0, 0.6]), 0.9, 2
+STAYS = "Is there an accept step, is it the right way round, and does `+=` alter theta?"
+GLIDES = "Check the momentum's sd, the velocity and the number of steps."
+ROLLS = "Do the kinetic energy and the leapfrog steps match Hamilton's equations?"
+BALANCES = "Check where each gradient is taken, and both ends of the accept test."
+
+
+@custom
+def massive_step(answer: Function) -> None:
+    # HMC with the wrong mass or path has the right target too, so three simple
+    # terrains each test one part before the whole is run.
+    rng, start, sd = np.random.default_rng(0), np.array([0.25, 1]), np.array([0.5, 2])
+
+    def step(log_density: Function, gradient: Function, theta: Array = start) -> Array:
+        arguments = theta.copy(), log_density, gradient, MASS.copy(), STEP_SIZE, STEPS
+        moved = np.asarray(answer(rng, *arguments))
+        require(moved.shape == (2,), "Return the next position alone, as an array.")
+        return moved
+
+    def demand(condition: Any, finding: str, hint: str) -> None:
+        tried = f"With mass = {MASS.tolist()} and {STEPS} steps of {STEP_SIZE}"
+        require(condition, f"{tried}, {finding}\nHint: {hint}")
+
+    def pit(theta: Array) -> float:
+        return 0.0 if np.array_equal(theta, start) else -100.0
+
+    demand(
+        np.array_equal(step(pit, np.zeros_like), start),
+        "your chain moves to a point whose log density is lower by 100.",
+        STAYS,
+    )
+    spread = np.std([step(lambda _: 0.0, np.zeros_like) for _ in range(600)], axis=0)
+    demand(
+        np.allclose(spread, STEPS * STEP_SIZE / np.sqrt(MASS), rtol=0.15),
+        f"your moves on a flat log density have sds {spread.round(2).tolist()}, which "
+        "is not right.",
+        GLIDES,
+    )
+    demand(
+        all((step(np.sum, np.ones_like) != start).all() for _ in range(100)),
+        "you reject moves on a straight slope, where leapfrog has no energy error.",
+        ROLLS,
+    )
+    oval, chain = (lambda x: -np.sum((x / sd) ** 2) / 2, lambda x: -x / sd**2), [start]
     for _ in range(6000):
-        theta = chain[-1].copy()
-        chain.append(step(rng, theta, log_density, lambda x: -x / sd**2, mass, 0.9, 2))
-    return np.array(chain)[None]
+        chain.append(step(*oval, chain[-1]))
+    try:
+        check_posterior(np.array(chain)[None], [stats.norm(0, each) for each in sd])
+    except AssertionError as fault:
+        finding = f"your 6,000 draws from normals with sds 0.5 and 2 fail. {fault}"
+        demand(False, finding, BALANCES)
 
 
-@draws([(np.array([0.5, 2.0]), np.array([5.0, 0.6]))], run=_chain)
-def massive_step(sd: Array, mass: Array) -> list[Any]:
-    return [stats.norm(0, each) for each in sd]
-
-
-def _step_with(flick_power: float, accepting: bool = True) -> Function:
+def _step_with(
+    flick_power: float = 0.5, accepting: bool = True, roll: Function = trajectory
+) -> Function:
     def step(
         rng: np.random.Generator,
         theta: Array,
@@ -138,7 +242,7 @@ def _step_with(flick_power: float, accepting: bool = True) -> Function:
     ) -> Array:
         sd = mass**-0.5
         rho = sd * mass**flick_power * rng.standard_normal(len(theta))
-        z, end = trajectory(
+        z, end = roll(
             theta / sd, rho, lambda z: sd * gradient(sd * z), step_size, steps
         )
         chance = acceptance_probability(
@@ -149,10 +253,10 @@ def _step_with(flick_power: float, accepting: bool = True) -> Function:
     return step
 
 
-massive_step.mistake("The momentum's variance is the mass, and not 1.")(_step_with(0))
-massive_step.mistake("Without an accept step, the energy error biases the draws.")(
-    _step_with(0.5, accepting=False)
-)
+massive_step.mistake(STAYS)(_step_with(accepting=False))
+massive_step.mistake(GLIDES)(_step_with(flick_power=0))
+massive_step.mistake(ROLLS)(_step_with(roll=two_whole_kicks))
+massive_step.mistake(BALANCES)(_step_with(roll=stale_gradient))
 
 
 def _counts() -> list[tuple[Array, Array, Array]]:
@@ -176,6 +280,21 @@ def downhill(beta: Array, X: Array, y: Array) -> Array:
     return -count_gradient(beta, X, y)
 
 
+@count_gradient.mistake("Differentiating the prior's square brings down a 2.")
+def prior_halved(beta: Array, X: Array, y: Array) -> Array:
+    return no_prior(beta, X, y) - beta / 8
+
+
+@count_gradient.mistake("The prior should pull beta towards zero.")
+def prior_repels(beta: Array, X: Array, y: Array) -> Array:
+    return no_prior(beta, X, y) + beta / 4
+
+
+@count_gradient.mistake("The mean of a count is the exponential, not the logistic.")
+def logistic_mean(beta: Array, X: Array, y: Array) -> Array:
+    return X.T @ (y - special.expit(X @ beta)) - beta / 4
+
+
 @model(
     [(np.array([[1, 0.5], [1, -1.0], [1, 2.0]]), np.array([2, 0, 7]))],
     at=[{"beta": np.array(beta)} for beta in [(0.0, 0.0), (1.0, 0.5), (-3.0, 1.5)]],
@@ -188,3 +307,10 @@ def count_model(X: Array, y: Array, beta: Array) -> float:
 @count_model.mistake("pm.Normal takes the sd, not the variance.")
 def variance_for_sd(X: Array, y: Array, beta: Array) -> float:
     return count_model(X, y, beta=beta) + beta @ beta * (1 / 8 - 1 / 32)
+
+
+@count_model.mistake("X @ beta is the log of the mean.")
+def no_link(X: Array, y: Array, beta: Array) -> float:
+    if (X @ beta < 0).any():
+        return -np.inf
+    return stats.poisson.logpmf(y, X @ beta).sum() - beta @ beta / 8

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import special, stats
 
 from bayeslab.core.chains import positions_of
+from bayeslab.core.rank_diagnostics import rhat_and_ess
 
 LEVEL = 1e-5
 """Each comparison rejects a correct sampler this often."""
@@ -58,6 +59,11 @@ def assert_invariant(step, make_state, target, points=20_000, steps=5, seed=0):
     end = positions_of(state)
     assert (end != start).all(axis=1).mean() > 0.5, "the points did not move"
     assert_standard_normal(target.to_normal(end))
+
+
+def least_ess(draws):
+    """Return the lowest bulk or tail ESS in (chain, draw, coordinate) draws."""
+    return rhat_and_ess(np.moveaxis(draws, -1, 0))[1].min()
 
 
 def assert_standard_normal(z):

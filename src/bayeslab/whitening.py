@@ -98,7 +98,8 @@ def estimate_axes(positions: Array, slopes: Array, reach: float) -> Array:
         for each in (positions, slopes)
     )
     lengths = balance((x**2).sum(axis=0), (g**2).sum(axis=0), reach)
-    if dimension > MAX_DENSE_DIMENSION or len(x) < 1.5 * dimension + 10:
+    too_few = len(x) < 1.5 * dimension + 10 or not np.ptp(positions, axis=1).any()
+    if too_few or dimension > MAX_DENSE_DIMENSION:
         return lengths
 
     # Find the directions along which neither draws nor gradients are correlated. The

@@ -215,3 +215,52 @@ def test_a_whole_number_start_is_not_truncated_unless_it_holds_labels():
     result = bl.sample_gibbs(conditionals, {"pair": [0, 0], "order": [0, 1]}, seed=1)
     bl.check_posterior(result.posterior["pair"], [stats.norm(5)] * 2)
     assert result.posterior["order"].dtype.kind == "i"
+
+
+def fill(rng, b):
+    b[:] = rng.normal(2.5, 1, 2)
+    return b
+
+
+def add(rng, b):
+    b += rng.normal(2.5, 1, 2) - b
+    return b
+
+
+@pytest.mark.parametrize("update", [fill, add, lambda rng, b: fill(rng, np.array(b))])
+@pytest.mark.parametrize("nothing", [lambda b: 0 * b, lambda b: [0, 0]])
+def test_fractions_survive_however_late_and_seldom_they_come(update, nothing):
+    def draw_b(rng, state):
+        return update(rng, state["b"]) if state["z"] else nothing(state["b"])
+
+    conditionals = {"z": lambda rng, _: int(rng.random() < 0.3), "b": draw_b}
+    result = bl.sample_gibbs(conditionals, {"b": [0, 0]}, warmup=0, seed=1)
+    b = result.posterior["b"].values[result.posterior["z"].values == 1]
+    assert_standard_normal(b - 2.5)
+
+
+@pytest.mark.parametrize("as_index", [False, True])
+def test_labels_updated_in_place_stay_labels(as_index):
+    chances = np.array([0.2, 0.6])
+
+    def draw_z(rng, state):
+        z = state["z"]
+        if rng.random() < 0.5:  # a failure on this branch alone must not bias the coin
+            z[0] = rng.random() < (chances[z[0] * 0] if as_index else 0.2)
+        else:
+            z[0] = rng.random() < 0.6
+        return z
+
+    conditionals = {"z": draw_z, "p": lambda _, state: chances[state["z"]]}
+    result = bl.sample_gibbs(conditionals, {"z": [0]}, warmup=0, seed=1)
+    assert result.posterior["z"].dtype.kind == "i"
+    bl.check_mean(result.posterior["z"], 0.4)
+
+
+def test_whole_floats_from_a_conditional_stay_floats():
+    conditionals = {
+        "on": lambda rng, _: 1.0 * (rng.random(2) < 0.5),
+        "b": lambda rng, state: fill(rng, np.zeros_like(state["on"])),
+    }
+    result = bl.sample_gibbs(conditionals, {"on": [0, 0]}, warmup=0, seed=1)
+    assert_standard_normal(result.posterior["b"].values.reshape(-1, 2) - 2.5)

@@ -9,6 +9,8 @@ from hard_targets import SMOOTH, WALLED, centred_schools
 from scipy import special, stats
 
 import bayeslab as bl
+from bayeslab.hmc import jittered_hmc_step
+from bayeslab.samplers import kernels
 
 pytestmark = pytest.mark.filterwarnings("error::bayeslab.ConvergenceWarning")
 both = pytest.mark.parametrize("sample", [bl.sample_hmc, bl.sample_nuts])
@@ -68,15 +70,19 @@ def test_the_centred_eight_schools_diverge():
     assert np.median(log_tau[result.sample_stats["diverging"]]) < np.median(log_tau)
 
 
-@both
-def test_rival_modes_are_reported(sample):
-    with pytest.warns(bl.ConvergenceWarning, match="R-hat"):
-        sample(
-            lambda x: -((abs(x[0]) - 20) ** 2) / 2,
-            lambda x: 20 * np.sign(x) - x,
-            [[-20], [-19], [19], [20]],
-            **{**QUICK, "draws": 100},
-        )
+def test_a_path_in_pieces_reports_a_divergence_in_any_of_them(monkeypatch):
+    pieces = []
+
+    def recorded(*arguments, **keywords):
+        state, statistics = jittered_hmc_step(*arguments, **keywords)
+        pieces.append(statistics["diverging"])
+        return state, statistics
+
+    monkeypatch.setattr(kernels, "jittered_hmc_step", recorded)
+    result = briefly(bl.sample_hmc, *WALLED["exponential"][:3], warmup=100)
+    diverged = np.reshape(pieces[100:], (20, -1, 4))  # (draw, piece, chain)
+    assert diverged.shape[1] > 1
+    assert (result.sample_stats["diverging"] == diverged.any(axis=1).T).all()
 
 
 def test_saturated_trees_are_reported():

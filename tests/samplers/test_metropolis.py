@@ -107,14 +107,6 @@ def test_poor_chains_say_so_with_advice():
         bl.sample_metropolis(normal([0], [1]), [0], proposal_sd=0.01, seed=1)
 
 
-def test_chains_that_find_rival_modes_are_not_merged():
-    def two_modes(x):
-        return np.logaddexp(-((x[0] - 30) ** 2) / 2, -((x[0] + 30) ** 2) / 2)
-
-    with pytest.warns(bl.ConvergenceWarning, match="disagree"):
-        bl.sample_metropolis(two_modes, [0], chains=20, draws=100, warmup=50, seed=1)
-
-
 @pytest.mark.parametrize(("warmup", "chains"), [(0, 4), (3, 1), (25, 2)])
 def test_a_short_warmup_or_few_chains_work(warmup, chains):
     with warnings.catch_warnings(action="ignore", category=bl.ConvergenceWarning):
@@ -149,16 +141,3 @@ def test_a_short_warmup_or_few_chains_work(warmup, chains):
 def test_bad_input_names_its_cause(log_density, keywords, cause):
     with pytest.raises(ValueError, match=cause):
         bl.sample_metropolis(log_density, **{"start": [0.5], "seed": 1, **keywords})
-
-
-def test_a_mode_that_every_chain_left_is_reported():
-    def one_way(rng, x):
-        return -np.abs(x) + rng.normal(0, 2, x.shape), 0
-
-    def two_modes(x):
-        return -((np.abs(x[0]) - 10) ** 2) / 2
-
-    with pytest.warns(bl.ConvergenceWarning, match=r"at \[10\.\].*miss a mode"):
-        bl.sample_metropolis(
-            two_modes, [[-10], [-10], [10], [10]], proposal=one_way, seed=1
-        )

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from scipy import special, stats
@@ -70,6 +72,37 @@ def test_a_grid_that_cuts_the_posterior_off_says_where(log_density, bounds, side
         bl.grid_posterior(log_density, bounds)
 
 
+@pytest.mark.parametrize(
+    "exact",
+    [
+        *map(stats.invgamma, [2.5, 3.5, 6]),
+        *map(stats.t, [2.5, 3, 5, 30]),
+        stats.lognorm(1),
+        stats.lomax(3),
+        stats.expon(),
+    ],
+)
+@pytest.mark.parametrize("tail", [2e-4, 2e-5, 1e-6])
+def test_a_cut_tail_is_reported_when_it_costs_the_sd_too_much(exact, tail):
+    bounds = [(0 if exact.support()[0] == 0 else exact.ppf(tail), exact.isf(tail))]
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        grid = bl.grid_posterior(exact.logpdf, bounds, 20_000, vectorized=True)
+    error = 1 - grid.sd[0] / exact.std()
+    assert error > 0.007 if caught else error < 0.025
+
+
+def test_a_heavy_tail_along_a_ridge_is_reported():
+    def log_density(x):
+        return stats.invgamma(2.5).logpdf(x[:, 0]) - (x[:, 1] - x[:, 0]) ** 2 / 0.5
+
+    with pytest.warns(bl.GridWarning, match="upper bound of coordinate 0"):
+        bl.grid_posterior(log_density, [(0, 20), (-4, 24)], 400, vectorized=True)
+
+
+def test_a_mirror_image_beyond_a_bound_is_no_tail():
+    bl.grid_posterior(lambda x: -((abs(x[0]) - 5) ** 2) / 2, [(0, 10)])
+
+
 @pytest.mark.parametrize(("a", "b"), [(1, 11), (1, 1), (11, 1)])
 def test_mass_at_the_true_edge_of_the_support_is_no_cause_for_warning(a, b):
     grid = bl.grid_posterior(beta(a, b), [(0, 1)])
@@ -80,6 +113,7 @@ def test_mass_at_the_true_edge_of_the_support_is_no_cause_for_warning(a, b):
     ("log_density", "bounds", "points", "cause"),
     [
         (pytest.fail, [(0, 1)] * 5, 100, "past the limit"),
+        (pytest.fail, [(0, 1)], 10**8, "along one axis"),
         (pytest.fail, [(0, 1)] * 40, None, "past the limit"),
         (beta(2, 3), [(0, 1)], 1, "at least 2"),
         (beta(2, 3), (0, 1), 50, r"\[\(0, 1\)\]"),

@@ -76,11 +76,6 @@ class QuarterTurnKernel(Kernel):
 
     def step(self, rng: np.random.Generator, state: State) -> tuple[State, Statistics]:
         """Take one step in warm-up, and a whole draw's steps afterwards."""
-        # The tuner tries tiny angles in passing, which would cost most of warm-up.
-        angle = max(self.step_size, self.tuner.settled / 1.5)
-        self.leapfrogs = min(math.ceil(QUARTER_TURN / angle), MAX_LEAPFROGS)
-        # A spare leapfrog costs little beside the rest of a step, and saves rejections.
-        self.leapfrogs += self.frozen
         step = partial(
             quarter_turn,
             log_density=self.log_density,
@@ -88,6 +83,13 @@ class QuarterTurnKernel(Kernel):
             leapfrogs=self.leapfrogs,
         )
         return repeated(step, self.stride if self.frozen else 1)(rng, state)
+
+    @property
+    def leapfrogs(self) -> int:
+        """The gradients in a step."""
+        count = min(math.ceil(QUARTER_TURN / self.step_size), MAX_LEAPFROGS)
+        # A spare leapfrog costs little beside the rest of a step, and saves rejections.
+        return count + 1 if self.frozen else count
 
     @property
     def stride(self) -> int:
@@ -126,10 +128,8 @@ def sample_by_hmc(
     target_accept: float,
 ) -> Trace:
     """Warm up from a first shape, then take the draws."""
-    # A lone chain needs as many draws to learn from as four have.
-    windows = [steps * math.ceil(4 / runner.chains) for steps in WINDOWS]
-    runner.bar.total += sum(windows)
-    state = warm_up(runner, kernel, kernel.start(shape, starts), windows, target_accept)
+    runner.bar.total += sum(WINDOWS)
+    state = warm_up(runner, kernel, kernel.start(shape, starts), WINDOWS, target_accept)
     return take_draws(runner, kernel, state)
 
 

@@ -37,9 +37,11 @@ def scout(
         proposed = State(there, np.array([score(point) for point in there]))
         log_ratio = proposed.log_density - state.log_density
         for i in np.flatnonzero(careful & (log_ratio > -np.inf)):
-            # The density must not fall away on the step, nor for as far again.
-            halfway, beyond = (score(here[i] + part * step[i]) for part in (0.5, 2))
-            path = [state.log_density[i], halfway, proposed.log_density[i], beyond]
+            # The density must not fall away on the step, nor for as far again. A long
+            # climb is looked at closely, since it may pass right over a narrow mode.
+            parts = np.arange(1, 17) / 8 if log_ratio[i] > VALLEY_DEPTH else (0.5, 2)
+            path = [score(here[i] + part * step[i]) for part in parts]
+            path.insert(0, state.log_density[i])
             if (np.maximum.accumulate(path) - path).max() > VALLEY_DEPTH:
                 log_ratio[i] = -np.inf
         return accept_or_stay(rng, state, proposed, log_ratio)

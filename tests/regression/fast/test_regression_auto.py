@@ -14,24 +14,19 @@ from scipy import special, stats
 
 import bayeslab as bl
 from bayeslab import hmc
-from bayeslab.core.rank_diagnostics import rhat_and_ess
 from bayeslab.metropolis import State, metropolis_step
 from bayeslab.regression import independence, preconditioned
 from bayeslab.regression.fast import automatic
 from bayeslab.regression.independence import StudentT, follow_chain
 from bayeslab.regression.model import Model
 from bayeslab.regression.sampling import sample_regression
-from bayeslab.regression.shape import Shape
-from harness import TARGETS, assert_invariant, assert_standard_normal
+from bayeslab.whitening import Shape
+from harness import TARGETS, assert_invariant, assert_standard_normal, least_ess
 
 
 def sample(model, **options):
     trace, record = sample_regression(model, **{"seed": 1, "progress": False} | options)
     return trace.positions, record
-
-
-def least_ess(draws):
-    return rhat_and_ess(np.moveaxis(draws, -1, 0))[1].min()
 
 
 @pytest.fixture
@@ -175,6 +170,9 @@ def test_probes_see_the_tail_that_a_pilot_misses():
     pilots = [proposal.propose(rng, model, 256) for _ in range(21)]
     assert np.median([independence.stride_for_pilot(p) for p in pilots]) < limit
     assert independence.stride_for_tails(model, proposal) > limit
+    for _ in range(9):
+        proposal, _, stride = automatic.search_for_proposal(rng, model)
+        assert stride >= min(independence.stride_for_tails(model, proposal), limit)
 
 
 @pytest.mark.slow
@@ -229,8 +227,8 @@ def test_bad_requests_are_refused():
         sample(SMALL["bernoulli"], method="nuts")
     with pytest.raises(ValueError, match="Take fewer draws"):
         sample(SMALL["bernoulli"], draws=10**9)
-    with pytest.raises(ValueError, match="fewer chains"):
-        sample(HARD["more columns than rows"], method="gibbs", chains=10**6, draws=1)
+    with pytest.raises(ValueError, match="Gibbs sampling needs"):
+        sample(HARD["more columns than rows"], method="gibbs", chains=500_000, draws=1)
 
 
 @pytest.mark.parametrize("prior", [(0, 1e30), (5, 1e-30)])

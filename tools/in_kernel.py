@@ -22,11 +22,18 @@ def worked_example(notebook: Path) -> str:
     return file.read_text(encoding="utf-8") if file.exists() else ""
 
 
+def has_panel(cell) -> bool:
+    return cell.cell_type == "code" and "explore(" in cell.source
+
+
 def count_panels(notebook) -> int:
-    code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
-    return sum("explore(" in source for source in code)
+    return sum(map(has_panel, notebook.cells))
 
 
 def try_sliders(notebook) -> str:
     """Return an expression that tries a notebook's sliders and gives their timings."""
     return _call("sliders", "try_limits", str(count_panels(notebook)))
+
+
+def save_frames(folder: Path) -> str:
+    return _call("sliders", "save_frames", repr(str(folder)))

@@ -1,3 +1,4 @@
+# Switch Pages on first: Settings > Pages > Source > "GitHub Actions".
 name: Publish the book
 
 on:
@@ -15,13 +16,15 @@ jobs:
   build:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version-file: .python-version
       - run: python -m pip install -r requirements-dev.txt
       - run: sphinx-build -W -d _build/doctrees docs _build/html
-      - uses: actions/upload-pages-artifact@v3
+        env:
+          REPOSITORY_URL: ${{ github.server_url }}/${{ github.repository }}
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
 
@@ -36,4 +39,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

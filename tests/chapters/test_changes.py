@@ -60,13 +60,13 @@ def test_runs_to_the_end_and_its_labels_follow(run):
 
     first, again = cells[: len(forwards)], cells[len(forwards) :][::-1]
     # A slider panel has a random id, and is tested at its limits elsewhere.
-    said = "\n".join(words_of(cell) for cell in first if "explore(" not in cell.source)
+    said = "\n".join(words_of(cell) for cell in first if not in_kernel.has_panel(cell))
     faults = [f"Missing: {text}" for text in run["shows"] if text not in said]
     faults += [f"Still there: {text}" for text in run.get("gone", []) if text in said]
     faults += [
         f"Differs on going back:\n{before.source}"
         for before, after in zip(first, again, strict=False)
-        if "explore(" not in before.source and shown_by(before) != shown_by(after)
+        if not in_kernel.has_panel(before) and shown_by(before) != shown_by(after)
     ]
     print(said)
     assert not faults, "\n".join(faults)

@@ -118,7 +118,7 @@ def test_output_that_nbval_ignores_is_checked(path, notebook):
     variables = set().union(*(names.bound for names in flow[1:]))  # not the imports
     example = checks_in(in_kernel.worked_example(path))
     for index, cell in enumerate(cells):
-        if build.has_tag(cell, "nbval-ignore-output") and "explore(" not in cell.source:
+        if build.has_tag(cell, "nbval-ignore-output") and not in_kernel.has_panel(cell):
             shown = (flow[index].bound | flow[index].read) & variables
             checks = [c for each in cells for c in checks_in(each.source)] + example
             checked = [dataflow.names_of(ast.unparse(c)).read for c in checks]

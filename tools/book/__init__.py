@@ -1,0 +1,1 @@
+"""What the book adds to Sphinx. `docs/conf.py` loads each module."""

@@ -87,6 +87,18 @@ def test_laplace_matches_the_general_routine(model):
     assert model.laplace.log_evidence == pytest.approx(general.log_evidence, abs=1e-3)
 
 
+def test_the_mode_is_found_for_counts_and_exposures_of_any_size():
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        x = rng.normal(size=rng.choice([10, 200]))
+        log_mean, log_exposure = rng.uniform(0, 16), rng.uniform(-40, 40)
+        counts = rng.poisson(np.exp(log_mean + x / 2) * rng.gamma(5, 1 / 5, len(x)))
+        family = NegativeBinomial(1.0 * counts, log_exposure)
+        model = Model(with_intercept(x), family, 0, 10 ** rng.uniform(1.5, 5))
+        truth = np.array([[log_mean - log_exposure, 0.5, np.log(5)]])
+        assert model.laplace.log_peak >= model.log_posterior(truth)
+
+
 def test_evidence_sums_to_one_over_all_outcomes():
     X = with_intercept(np.array([-1.0, 2.0]))
     outcomes = [np.array([a, b], float) for a in range(3) for b in range(2)]

@@ -26,7 +26,7 @@ type Step[S] = Callable[[np.random.Generator, S], tuple[S, Statistics]]
 
 PROGRESS_DELAY = 2.0
 """Seconds before a progress bar appears."""
-MAX_STORED_NUMBERS = 5 * 10**7
+MAX_STORED_NUMBERS = 10**8
 """A run of this size, with its warm-up and diagnostics, fits in 4 GB."""
 NUMBERS_BESIDE_A_DRAW = 10
 """The room that a draw's statistics take."""

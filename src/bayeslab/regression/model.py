@@ -108,6 +108,19 @@ class Model:
             return replace(self.expand(point[None], axes), concave=True)
 
         with np.errstate(all="ignore"):
-            start = max(np.zeros(self.dimension), self.prior_mean, key=height)
+            start = max(self._first_guesses(), key=height)
             mode, quadratic = find_mode(height, start, expand)
         return LaplaceApproximation(mode, quadratic.axes, height(mode))
+
+    def _first_guesses(self) -> list[Array]:
+        """Return starts for Newton's method, which goes astray far from the counts."""
+        guesses = [np.zeros(self.dimension), self.prior_mean]
+        if isinstance(family := self.family, NegativeBinomial):
+            # Least squares on the log rates, with the prior as a ridge.
+            log_rates = np.log(family.y + 0.5) - family.log_exposure
+            mean, sd = self.prior_mean[: self.terms], self.prior_sd[: self.terms]
+            precision = self.X.T @ self.X + np.diag(sd**-2)
+            precision.flat[:: self.terms + 1] *= 1 + 1e-9  # columns may repeat
+            beta = np.linalg.solve(precision, log_rates @ self.X + mean / sd**2)
+            guesses.append(np.pad(beta, (0, self.dimension - self.terms)))
+        return guesses

@@ -15,8 +15,9 @@ from bayeslab.regression.model import Model
 
 METHODS = ("auto", "gibbs")
 GIBBS_WARMUP = 500
-MAX_GIBBS_NUMBERS = 4 * 10**8
-"""A sweep holds a weighted copy of X for every chain."""
+MAX_GIBBS_NUMBERS = 10**8
+"""A sweep holds, for every chain, a weighted copy of X and some more columns."""
+GIBBS_WORK_COLUMNS = 4
 
 
 def sample_regression(
@@ -61,11 +62,13 @@ def _require_resolvable(model: Model) -> None:
 
 
 def _sample_by_gibbs(runner: Runner, model: Model) -> tuple[Trace, Record]:
-    if runner.chains * model.X.size > MAX_GIBBS_NUMBERS:
+    rows = len(model.X) + 2 * model.terms  # and the precision matrix, with its root
+    numbers = runner.chains * rows * (model.terms + GIBBS_WORK_COLUMNS)
+    if numbers > MAX_GIBBS_NUMBERS:
         raise ValueError(
-            f"Gibbs sampling needs chains x rows x terms numbers in memory, and "
-            f"{runner.chains * model.X.size:,} is past the limit of "
-            f'{MAX_GIBBS_NUMBERS:,}. Use method="auto", or fewer chains.'
+            f"Gibbs sampling needs {numbers:,} numbers in memory for these chains, "
+            f"rows and terms, past the limit of {MAX_GIBBS_NUMBERS:,}. Use "
+            'method="auto", or fewer chains.'
         )
     peak = model.laplace
     # 2.4 sds of the last coordinate given the rest, in case that is log r.

@@ -66,9 +66,8 @@ class Likelihood:
         slopes = np.tile(self.y_design, (len(positions), 1))
         by_r = np.zeros(len(positions))
         for block in self.blocks:
-            in_psi, in_r = row_slopes(
-                columns @ block.design.T, *block.row_b, r[:, None]
-            )
+            psi, (fixed, per_r) = columns @ block.design.T, block.row_b
+            in_psi, in_r = row_slopes(psi, fixed, per_r, r[:, None])
             slopes -= in_psi @ block.design
             by_r -= in_r
         if self.infers_r:

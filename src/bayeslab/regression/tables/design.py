@@ -21,6 +21,10 @@ from bayeslab.regression.tables.evaluation import (
 from bayeslab.regression.tables.formula import Parsed, explained, factors_of
 from bayeslab.regression.tables.table import refuse_too_many_cells
 
+MAX_FITTED_CELLS = 4 * 10**7
+"""A fit holds about seven copies of its matrix, which then stay within 4 GB."""
+WORK_COLUMNS = 2
+"""What a fit keeps for each row besides, as columns of that matrix."""
 MAX_TERMS = 2000
 
 
@@ -152,7 +156,11 @@ def _refuse_oversized(parsed: Parsed, widths: dict[str, int], rows: int) -> None
             f"The formula makes up to {total:,} coefficients, past the limit of "
             f"{MAX_TERMS:,}: memory grows with their square. {remedy}"
         )
-    refuse_too_many_cells(rows, total, remedy)
+    if rows > (most := MAX_FITTED_CELLS // (total + WORK_COLUMNS)):
+        raise ValueError(
+            f"{rows:,} rows are past the limit of {most:,} for {total:,} coefficients: "
+            f"the fit might need over 4 GB of memory. {remedy}"
+        )
 
 
 class _Materialiser(PandasMaterializer):

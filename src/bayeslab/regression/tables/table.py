@@ -22,7 +22,7 @@ from bayeslab.regression.tables.columns import (
 )
 
 MAX_CELLS = 10**8
-"""The most numbers in a design matrix, or in any array of rows by draws: 800 MB."""
+"""The most numbers in one array, such as that of rows by draws: 800 MB."""
 FEWEST_UNLABELLED_ADDENDS = 10
 """Fewer counts than this can add up to the last one by chance."""
 _TOTAL = re.compile(r"(grand)?totals?:?")

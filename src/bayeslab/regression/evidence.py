@@ -60,8 +60,7 @@ def log_evidence(
         return model.log_posterior(centre + points @ axes) + log_volume
 
     # Heavy tails waste more proposals as the dimension grows.
-    degrees = 4 + model.dimension // 2
-    proposal = stats.multivariate_t(np.zeros(model.dimension), df=degrees)
+    proposal = stats.multivariate_t(0 * centre, df=4 + model.dimension // 2)
     evidence = importance_evidence(log_joint, proposal, count, seed)
     effective = 1 / (evidence.standard_error**2 + 1 / count)
     if not effective >= MIN_EFFECTIVE_WEIGHTS:

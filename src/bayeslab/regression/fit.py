@@ -96,12 +96,9 @@ def fit_negative_binomial(
         raise ValueError(
             f"log_r_prior must be a mean and a positive sd, not {log_r_prior!r}."
         )
-    model = {
-        "family": "negative_binomial",
-        "size_column": _column_name("exposure", exposure),
-        "r": None if r is None else float(r),
-        "log_r_prior": tuple(map(float, log_r_prior)),
-    }
+    model: dict[str, Any] = {"family": "negative_binomial", "r": r and float(r)}
+    model["size_column"] = _column_name("exposure", exposure)
+    model["log_r_prior"] = tuple(map(float, log_r_prior))
     run = {"method": method, "draws": draws, "chains": chains, "seed": seed}
     return _fit(formula, data, model, prior_mean, prior_sd, progress=progress, **run)
 
@@ -120,10 +117,10 @@ def _fit(
     prior = prior_for(X, names, family, mean, sd)
     _warn_if_constant(design)
     del design  # so that only one matrix is in memory while sampling
-    probed, X = probe(X), X @ prior.to_raw if sd is None else X
+    probed, X = probe(X), (X @ prior.to_raw if sd is None else X)
     trace, record = sample_regression(Model(X, family, prior.mean, prior.sd), **run)
     draws = trace.positions
-    draws[..., : len(names)] = draws[..., : len(names)] @ prior.to_raw.T
+    draws[..., : len(names)] @= prior.to_raw.T
     labels = [f"beta[{name}]" for name in names] + ["r"] * family.infers_r
     warn_if_unconverged(draws, labels, ADVICE[run["method"]])
     record = {**record, "prior": prior.kind}

@@ -50,8 +50,7 @@ def default_prior(X: Array, family: Family, mean: Array) -> Prior:
     weights = np.ones(len(X)) * getattr(family, "trials", 1)
     seen, unseen = directions(X, weights)
     # The level is the intercept, or else columns that sum to one, as in "0 + g + x".
-    level = (X == 1).all(axis=0)
-    level &= level.cumsum() == 1
+    level = (ones := (X == 1).all(axis=0)) & (ones.cumsum() == 1)
     level = level if level.any() else weights @ X @ seen @ seen.T > 0.5
     level &= np.abs(X @ level - 1).max() < 1e-12
     centre, spread, median, typical = np.array([_scales(x, level.any()) for x in X.T]).T
@@ -96,8 +95,8 @@ def _room(X: Array, weights: Array, shifts: Any, axes: Array) -> tuple[Array, Ar
     leverage = np.einsum("i,ij,ij->i", weights, Z := X @ axes, Z)
     # A row that only fits itself determines nothing, unless it holds many events.
     leverage /= np.maximum(1 - leverage / np.maximum(weights / 4, 1), 1e-6)
-    R = _triangle(Z, leverage / (1 + (shifts / LEVEL_SD) ** 2))
-    _, errors, turn = np.linalg.svd(R)
+    leverage /= 1 + (shifts / LEVEL_SD) ** 2  # rows fitted far out need more room
+    _, errors, turn = np.linalg.svd(_triangle(Z, leverage))
     return axes @ turn.T * LEVEL_SD / errors, errors
 
 

@@ -8,6 +8,7 @@ from bayeslab.checking.calibration import Calibration, calibrate
 from bayeslab.checking.draws import check_agreement, check_mean, check_posterior
 from bayeslab.classroom.datasets import load_dataset
 from bayeslab.classroom.display import expecting, show
+from bayeslab.classroom.reading import read_table
 from bayeslab.core.chains import run_chains
 from bayeslab.core.warnings import ConvergenceWarning, GridWarning
 from bayeslab.exact import (
@@ -89,6 +90,7 @@ __all__ = [
     "polya_gamma_variance",
     "predict",
     "prediction_table",
+    "read_table",
     "run_chains",
     "sample_gibbs",
     "sample_hmc",

@@ -14,11 +14,12 @@ from nbformat.v4 import new_code_cell, new_notebook
 from tools import build, in_kernel
 
 FAILS_AT_ONE_CORNER = """
+import matplotlib.pyplot as plt
 from bayeslab import plots
 
 def draw(a=2, b=2):
     plots.axes("x").plot([1 / (a - b + 3)])
-    plots.plt.show()
+    plt.show()
 
 plots.explore(draw, a=(1, 5, 1), b=[1, 2, 4])
 """

@@ -10,13 +10,15 @@ from scipy import special, stats
 
 from bayeslab.classroom.datasets import load_dataset
 from bayeslab.core.types import Array
-from bayeslab.exercises.kinds import custom, model, require, returns
+from bayeslab.exercises.kinds import custom, described, model, require, returns
 from bayeslab.regression.fit import fit_logistic
 from bayeslab.regression.predictions import with_log_likelihood
 
 _EXPORT = "Third wave\ndose;region;cured\n0,5;NA;no\n12,75;EU;yes\n-999;AS;yes\n"
 DOSE_IS_TEXT = "`dose` is still text. Tell pandas what the decimal mark is."
 CODE_IS_A_DOSE = "-999 is still a dose. Tell pandas that it marks a gap."
+COMMA_DROPPED = "The comma is the decimal mark. It does not group thousands."
+ROW_DROPPED = "Keep the row whose dose is a gap."
 REGION_LOST = "North America has become a gap. Turn off pandas' own list of gap codes."
 
 
@@ -24,12 +26,21 @@ REGION_LOST = "North America has become a gap. Turn off pandas' own list of gap 
 def read_export(answer: Callable[[str], Any]) -> None:
     table = answer(_EXPORT)
     require(isinstance(table, pd.DataFrame), "Return a DataFrame.")
-    has_shape = list(table) == ["dose", "region", "cured"] and len(table) == 3
-    require(has_shape, "Return the three columns, with every row.")
-    require(table["dose"].dtype.kind == "f", DOSE_IS_TEXT)
-    require(np.isnan(table["dose"].iloc[2]), CODE_IS_A_DOSE)
-    require(table["dose"].tolist()[:2] == [0.5, 12.75], "The doses have changed.")
-    require(table["region"].tolist() == ["NA", "EU", "AS"], REGION_LOST)
+    require(
+        list(table) == ["dose", "region", "cured"],
+        f"From a file laid out as the example is, your columns are {list(table)}. They "
+        "should be dose, region and cured.",
+    )
+    require(len(table) == 3, f"From 3 rows you return {len(table)}. {ROW_DROPPED}")
+    doses, regions = table["dose"].tolist(), table["region"].tolist()
+    read = f"You read the doses 0,5 and 12,75 and -999 as {doses}."
+    require(not any(isinstance(dose, str) for dose in doses), f"{read} {DOSE_IS_TEXT}")
+    require(doses[:2] != [5, 1275], f"{read} {COMMA_DROPPED}")
+    require(doses[:2] == [0.5, 12.75], read)
+    require(pd.isna(doses[2]), f"{read} {CODE_IS_A_DOSE}")
+    read = f"You read the regions NA, EU and AS as {regions}."
+    require(not pd.isna(regions[0]), f"{read} {REGION_LOST}")
+    require(regions == ["NA", "EU", "AS"], read)
 
 
 def _read(text: str, **options: Any) -> pd.DataFrame:
@@ -51,10 +62,23 @@ def default_gaps(text: str) -> pd.DataFrame:
     return _read(text, decimal=",", na_values=["-999"])
 
 
+@read_export.mistake(COMMA_DROPPED)
+def comma_as_thousands(text: str) -> pd.DataFrame:
+    return _read(text, thousands=",", keep_default_na=False, na_values=["-999"])
+
+
+@read_export.mistake(ROW_DROPPED)
+def gaps_dropped(text: str) -> pd.DataFrame:
+    return _read(text, decimal=",", keep_default_na=False, na_values=["-999"]).dropna()
+
+
 _GAMMA = np.array([[0.5, -1], [1.5, 0.2], [-0.3, 2]])
 
 
-@returns([(np.array([0.1, -1, 2]), _GAMMA, np.array([2010, -3]), np.array([5, 0.5]))])
+@returns(
+    [(np.array([0.1, -1, 2]), _GAMMA, np.array([2010, -3]), np.array([5, 0.5]))],
+    parts=["`intercepts`", "`slopes`"],
+)
 def to_original_units(
     alpha: Array, gamma: Array, means: Array, sds: Array
 ) -> tuple[Array, Array]:
@@ -73,6 +97,20 @@ def intercept_from_gamma(
     alpha: Array, gamma: Array, means: Array, sds: Array
 ) -> tuple[Array, Array]:
     return alpha - gamma @ means, gamma / sds
+
+
+@to_original_units.mistake("Check the sign: x = 0 lies below a positive mean.")
+def correction_added(
+    alpha: Array, gamma: Array, means: Array, sds: Array
+) -> tuple[Array, Array]:
+    return to_original_units(alpha, gamma, -means, sds)
+
+
+@to_original_units.mistake("Sum over the predictors only. Each draw has its own sum.")
+def summed_over_draws(
+    alpha: Array, gamma: Array, means: Array, sds: Array
+) -> tuple[Array, Array]:
+    return alpha - (gamma * means / sds).sum(), gamma / sds
 
 
 _FITTED = np.array([3.0, 10, 25, 40, 90])
@@ -99,9 +137,19 @@ def plug_in(beta: Array, fitted_x: Array, new_x: Array) -> Array:
     return chances(beta.mean(axis=0, keepdims=True), fitted_x, new_x)
 
 
+@chances.mistake("The mean is now the fitted one, but the sd still comes from `new_x`.")
+def half_mended(beta: Array, fitted_x: Array, new_x: Array) -> Array:
+    z = (new_x - fitted_x.mean()) / new_x.std(ddof=1)
+    return special.expit(beta[:, :1] + beta[:, 1:] * z).mean(axis=0)
+
+
 def _replicas() -> list[tuple[Array, Array, Callable[..., Any]]]:
     counts = np.random.default_rng(17).poisson(2, (201, 12))
-    return [(counts[0], counts[1:], statistic) for statistic in (np.max, np.sum)]
+    about = "12 counts, 200 replicas of them and the statistic"
+    return [
+        described(f"{about} np.{statistic.__name__}", counts[0], counts[1:], statistic)
+        for statistic in (np.max, np.sum)
+    ]
 
 
 @returns(_replicas)
@@ -114,6 +162,25 @@ def ties_left_out(y: Array, replicas: Array, statistic: Callable[..., Any]) -> f
     return (statistic(replicas, axis=1) > statistic(y)).mean()
 
 
+@tail_share.mistake("That is the other tail. Count the replicas that reach the data.")
+def other_tail(y: Array, replicas: Array, statistic: Callable[..., Any]) -> float:
+    return (statistic(replicas, axis=1) <= statistic(y)).mean()
+
+
+@tail_share.mistake("Apply the statistic to each replica, not to all of them at once.")
+def pooled(y: Array, replicas: Array, statistic: Callable[..., Any]) -> float:
+    return float(statistic(replicas) >= statistic(y))
+
+
+def _one_z_a_village(built: Any, x: Array, village: Array, y: Array) -> None:
+    count = built["z"].eval(mode="FAST_COMPILE").size
+    require(
+        count == 3,
+        f"With 5 households in 3 villages, your `z` has {count} entries. It needs one "
+        "for each village, which that village's households share.",
+    )
+
+
 _VILLAGES = (np.array([0.5, -1, 2, 0, 1]), np.array([0, 2, 1, 2, 0]))
 
 
@@ -124,6 +191,7 @@ _VILLAGES = (np.array([0.5, -1, 2, 0, 1]), np.array([0, 2, 1, 2, 0]))
         {"alpha": 1.5, "beta": -1.0, "z": np.array([1, -0.5, 2]), "tau": 0.3},
         {"alpha": -2.0, "beta": 3.0, "z": np.array([-1, 0.2, 0.7]), "tau": 2.5},
     ],
+    also=_one_z_a_village,
 )
 def village_model(
     x: Array, village: Array, y: Array, alpha: float, beta: float, z: Array, tau: float
@@ -140,10 +208,27 @@ def tau_unused(
     return village_model(x, village, y, alpha, beta, z, 1.0) + stats.norm.logpdf(tau)
 
 
+@village_model.mistake("PyMC's normal takes the sd, not the variance.")
+def variances_given(
+    x: Array, village: Array, y: Array, alpha: float, beta: float, z: Array, tau: float
+) -> float:
+    change = stats.norm.logpdf([alpha, beta], 0, [[25, 6.25], [5, 2.5]]).sum(axis=1)
+    return village_model(x, village, y, alpha, beta, z, tau) + change[0] - change[1]
+
+
+@village_model.mistake("That is the centred form. Here `z` is a standard normal.")
+def centred(
+    x: Array, village: Array, y: Array, alpha: float, beta: float, z: Array, tau: float
+) -> float:
+    return village_model(x, village, y, alpha, beta, z / tau, tau) - 3 * np.log(tau)
+
+
 def _rivals() -> list[tuple[pd.DataFrame, str, str]]:
+    # Only a difference in the number of terms shows whether rows were really left out.
+    many = "switch ~ arsenic + distance + education * association + I(education**2)"
     return [
         (load_dataset("pima")[:300], "diabetes ~ bmi", "diabetes ~ bmi + age"),
-        (load_dataset("wells")[:300], "switch ~ arsenic", "switch ~ distance"),
+        (load_dataset("wells")[:300], "switch ~ arsenic", many),
     ]
 
 
@@ -161,3 +246,21 @@ def elpd_gain(data: pd.DataFrame, first: str, second: str) -> float:
 @elpd_gain.mistake("Subtract the other way round: a gain is positive.")
 def loss(data: pd.DataFrame, first: str, second: str) -> float:
     return elpd_gain(data, second, first)
+
+
+def _is_flattering(result: float, data: pd.DataFrame, first: str, second: str) -> bool:
+    """Whether a gain is nearly that of scoring the rows which were fitted."""
+    honest, flattering = (f(data, first, second) for f in (elpd_gain, fitted_score))
+    return bool(honest - 0.3 < result < 2 * flattering - honest + 1)
+
+
+@elpd_gain.mistake(
+    "Are you scoring each row with a fit that has seen it? That favours more terms.",
+    when=_is_flattering,
+)
+def fitted_score(data: pd.DataFrame, first: str, second: str) -> float:
+    fits = [
+        with_log_likelihood(fit_logistic(f, data, seed=17)) for f in (first, second)
+    ]
+    scores = [fit.log_likelihood["y"].values.sum(axis=2).mean() for fit in fits]
+    return scores[1] - scores[0]

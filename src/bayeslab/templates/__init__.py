@@ -1,0 +1,39 @@
+"""Table plumbing for chapters 17 and 25, which readers point at their own data.
+
+Nothing here builds or fits a model. docs/own-data.md describes the two chapters.
+"""
+
+from bayeslab.templates.columns import describe, numbers, prepared, source_of
+from bayeslab.templates.replicas import feature_shares, misfits
+from bayeslab.templates.results import announce, flat_draws, keep_current, save_fit
+from bayeslab.templates.sweeps import (
+    beside,
+    completed,
+    contrasts,
+    partners,
+    rows_of,
+    sweep,
+    typical_row,
+    words,
+)
+
+__all__ = [
+    "announce",
+    "beside",
+    "completed",
+    "contrasts",
+    "describe",
+    "feature_shares",
+    "flat_draws",
+    "keep_current",
+    "misfits",
+    "numbers",
+    "partners",
+    "prepared",
+    "rows_of",
+    "save_fit",
+    "source_of",
+    "sweep",
+    "typical_row",
+    "words",
+]

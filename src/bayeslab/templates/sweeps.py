@@ -1,0 +1,144 @@
+"""Rows to predict: a typical one, with each predictor varied in turn."""
+
+import itertools
+import math
+import re
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayeslab.core.types import Array
+from bayeslab.regression.inspection import arrays_of, fitted_rows
+from bayeslab.regression.tables.table import as_table
+from bayeslab.templates.columns import is_label, short
+
+MOST_SIDES = 24
+"""The most combinations of its partners at which a predictor is varied."""
+CURVE_POINTS = 20
+
+
+def typical_row(rows: pd.DataFrame) -> dict[str, Any]:
+    """Put each label at its commonest value, and each number at its median."""
+    return {
+        name: column.mode().iloc[0] if is_label(column) else _at(column, 0.5)
+        for name, column in rows.items()
+    }
+
+
+def completed(new_rows: Any, rows: pd.DataFrame) -> pd.DataFrame:
+    """Give new rows the typical value of each column that they lack."""
+    new_rows = as_table(new_rows, list(rows))
+    lacking = [name for name in rows if name not in new_rows]
+    # A misspelt name would otherwise leave its column at the typical value.
+    if lacking and (unknown := [name for name in new_rows if name not in rows]):
+        raise ValueError(
+            f"The new rows have {unknown}, which the fit does not use, and lack "
+            f"{lacking}. Correct the spelling, or remove what is not used."
+        )
+    return new_rows.assign(**typical_row(rows[lacking]))
+
+
+def beside(cases: pd.DataFrame, predicted: pd.DataFrame) -> str:
+    """Lay out new rows beside what is predicted for them."""
+    sides = [table.reset_index(drop=True) for table in (cases, predicted)]
+    sides[1] = sides[1].map(lambda value: float(f"{value:.4g}"))
+    return pd.concat(sides, axis=1).map(short).to_string(index=False, line_width=80)
+
+
+def words(row: Mapping[str, Any]) -> str:
+    """
+    >>> words({"year": 2017.0, "sex": "F"})
+    'year = 2017, sex = F'
+    """
+    return ", ".join(f"{name} = {short(value)}" for name, value in row.items())
+
+
+def rows_of(fit: Any) -> pd.DataFrame:
+    """Return a regression's rows, with a number in C(...) as the label that it is."""
+    rows, factors = fitted_rows(fit), arrays_of(fit).design.parsed.reads
+    wrapped = [re.match(r"C\(\s*(?:`(.+?)`|(\w+))\s*[,)]", text) for text in factors]
+    labels = {found[1] or found[2] for found in wrapped if found}
+    return rows.astype({name: "category" for name in rows if name in labels})
+
+
+def partners(fit: Any) -> dict[str, list[str]]:
+    """Map each predictor of a regression to the others that share a term with it."""
+    parsed = arrays_of(fit).design.parsed
+    names = parsed.columns_of(parsed.terms)
+    terms = [set(parsed.columns_of([term])) for term in parsed.terms]
+    return {
+        a: [b for b in names if a != b and any({a, b} <= term for term in terms)]
+        for a in names
+    }
+
+
+def sweep(
+    rows: pd.DataFrame, varied: Mapping[str, Sequence[str]], *, curves: bool
+) -> pd.DataFrame:
+    """Vary each predictor from the typical row, on every side of its partners.
+
+    A label takes all its values. A number takes its quartiles or, for `curves`, values
+    all along its range. The index is (predictor, side), and `attrs["notes"]` says what
+    was held fixed or left out.
+    """
+    typical, index, swept = typical_row(rows), [], []
+    held = [name for name in rows if set(varied) - {name}]
+    notes = [f"Held fixed, unless named: {words({n: typical[n] for n in held})}."]
+    notes *= bool(held)
+    for name, others in varied.items():
+        values = _values(rows[name], curves)
+        options = [_values(rows[other], curves=False) for other in others]
+        count = math.prod(map(len, options))
+        if count > MOST_SIDES:
+            notes.append(
+                f"{name} is shown at only the first {MOST_SIDES} of the {count:,} "
+                f"combinations of {', '.join(others)}."
+            )
+        for combination in itertools.islice(itertools.product(*options), MOST_SIDES):
+            side = dict(zip(others, combination, strict=True))
+            index += [(name, words(side))] * len(values)
+            swept += [typical | side | {name: value} for value in values]
+    names = ["predictor", "side"]
+    grid = pd.DataFrame(
+        swept, pd.MultiIndex.from_tuples(index, names=names), list(rows)
+    )
+    grid = grid.astype(rows.dtypes.to_dict())
+    grid.attrs = {"notes": textwrap.fill(" ".join(notes), 80)}
+    return grid
+
+
+def contrasts(grid: pd.DataFrame, draws: Array) -> pd.DataFrame:
+    """Summarise, for each row of a sweep, its difference from the first of its kind.
+
+    `draws` has the sweep's rows on its last axis. The intervals are 95% equal-tailed.
+    """
+    draws, found = np.reshape(draws, (-1, len(grid))), {}
+    first: dict[tuple[str, str], int] = {}
+    for row, (name, side) in enumerate(grid.index):
+        if (start := first.setdefault((name, side), row)) != row:
+            before, after = map(short, grid[name].iloc[[start, row]])
+            label = f"{name} from {before} to {after}" + f", at {side}" * bool(side)
+            change = draws[:, row] - draws[:, start]
+            found[label] = np.quantile(change, [0.5, 0.025, 0.975])
+    return pd.DataFrame(found, ["median", "low", "high"], dtype=float).T
+
+
+def _at(column: pd.Series, share: float) -> Any:
+    """Return a value that occurs, a given share of the way up the column."""
+    return column.dropna().sort_values().iloc[int(share * (column.count() - 1))]
+
+
+def _values(column: pd.Series, curves: bool) -> list[Any]:
+    values = column.dropna().drop_duplicates().sort_values()
+    if is_label(column) or len(values) <= 2:
+        return values.tolist()
+    if curves:
+        place = (values - values.min()) / (values.max() - values.min())
+        # Steps by rank as well, or a skewed column's bulk would get only one point.
+        steps = np.floor(CURVE_POINTS * (place + np.linspace(0, 1, len(values))))
+        return values[~steps.duplicated().to_numpy()].tolist()
+    quartiles = [_at(column, 0.25), _at(column, 0.75)]
+    return quartiles if quartiles[0] != quartiles[1] else values.iloc[[0, -1]].tolist()

@@ -141,6 +141,19 @@ def test_real_pymc_models_are_judged_by_their_posterior(prior, name, message):
     assert message in verdict("02/count_model", counts_in_pymc(prior, name))
 
 
+def test_an_unknown_of_the_wrong_shape_is_named():
+    import pymc as pm
+
+    def always_eight(groups):
+        with pm.Model() as built:
+            pm.Normal("z", shape=8)
+        return built
+
+    exercise = model([(3,)], at=[{"z": np.zeros(3)}])(lambda groups, z: -z @ z / 2)
+    with pytest.raises(AssertionError, match=r"groups = 3, `z` .*\(3,\).*\(8,\)"):
+        exercise.judge(always_eight)
+
+
 def test_a_model_with_too_small_a_support_fails():
     import pymc as pm
 

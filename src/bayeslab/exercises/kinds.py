@@ -215,9 +215,11 @@ class _Model(CaseExercise):
 
     def observe(self, answer: Function, case: tuple) -> Any:
         built, points = answer(*case), self.points(case)
-        density = built if isinstance(built, _Density) else _compile(built, points[0])
-        if self.also and density is not built:
-            self.also(built, *case)
+        density = built
+        if not isinstance(built, _Density):
+            density = _compile(built, points[0], named(self.reference, case))
+            if self.also:
+                self.also(built, *case)
         return np.array([density(**point) for point in points], dtype=float)
 
     def fault(self, result: Any, case: tuple) -> str | None:
@@ -275,7 +277,7 @@ class _Density(partial):
     """A log density that stands in for a PyMC model, which the package cannot build."""
 
 
-def _compile(built: Any, example: Mapping[str, Any]) -> Function:
+def _compile(built: Any, example: Mapping[str, Any], tried: str) -> Function:
     """Return a PyMC model's log density, as a function of untransformed variables."""
     require(
         hasattr(built, "free_RVs"),
@@ -287,6 +289,14 @@ def _compile(built: Any, example: Mapping[str, Any]) -> Function:
         f"The model's unknowns should be named {sorted(example)}, and yours are "
         f"{sorted(names)}. A variable that holds data needs `observed=`.",
     )
+    for rv in built.free_RVs:
+        shape = tuple(rv.shape.eval(mode="FAST_COMPILE").tolist())
+        wanted = np.shape(example[rv.name])
+        require(
+            shape == wanted,
+            f"With {tried}, `{rv.name}` should have shape {wanted}, and yours has "
+            f"shape {shape}.",
+        )
     plain = copy.copy(built)
     plain.rvs_to_transforms = dict.fromkeys(built.basic_RVs)
     # A handful of evaluations would not repay seconds of optimising.

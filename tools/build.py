@@ -62,13 +62,15 @@ def read_source(source: Path) -> NotebookNode:
     return exercise_sets.solutions(notebook) if _is_exercises(source) else notebook
 
 
-def convert(source: Path) -> NotebookNode:
+def convert(source: Path, private_checks: str | None = None) -> NotebookNode:
     """Convert Markdown to an unexecuted notebook whose cell ids follow the content."""
     notebook = jupytext.reads(source.read_text(encoding="utf-8"), fmt="md")
     notebook.metadata = nbformat.from_dict(METADATA)
     notebook.nbformat_minor = 5
-    if _is_exercises(source):
-        notebook.cells = exercise_sets.annotate(notebook.cells, source.stem)
+    if _is_exercises(source) or private_checks is not None:
+        notebook.cells = exercise_sets.annotate(
+            notebook.cells, source.stem, private_checks
+        )
     seen: Counter[str] = Counter()
     for cell in notebook.cells:
         seen[cell.source] += 1

@@ -29,8 +29,14 @@ SOLUTIONS_LINK = (
 )
 
 
-def annotate(cells: list[NotebookNode], stem: str) -> list[NotebookNode]:
-    """Give the source's cells their checks, nbgrader's metadata and their tags."""
+def annotate(
+    cells: list[NotebookNode], stem: str, private_checks: str | None = None
+) -> list[NotebookNode]:
+    """Give the source's cells their checks, nbgrader's metadata and their tags.
+
+    `private_checks` is the code of a lecturer's own checks, which only the hidden
+    tests hold. Such a set gives no feedback, and has no solutions to link to.
+    """
     annotated, region, number, points = [], None, "", 0
     for cell in _split(cells):
         if BOUNDARY.fullmatch(cell.source):
@@ -58,12 +64,18 @@ def annotate(cells: list[NotebookNode], stem: str) -> list[NotebookNode]:
         elif cell.cell_type == "code" and "### BEGIN SOLUTION" in cell.source:
             name = _answer_name(cell.source)
             _mark(cell, name, None, solution=True)
-            annotated.append(_check_cell(stem[:2], name, points))
+            annotated.append(
+                new_code_cell(_public_check(stem[:2], name))
+                if private_checks is None
+                else new_code_cell(_private_check(private_checks, name))
+            )
+            _mark(annotated[-1], f"check-{name}", points, solution=False)
     if region:
         raise ValueError(f"Exercise {number} has no ### END {region}.")
-    link = new_markdown_cell(SOLUTIONS_LINK.format(stem=stem))
-    link.metadata.tags = ["student-only"]
-    annotated.append(link)
+    if private_checks is None:
+        link = new_markdown_cell(SOLUTIONS_LINK.format(stem=stem))
+        link.metadata.tags = ["student-only"]
+        annotated.append(link)
     return annotated
 
 
@@ -81,11 +93,11 @@ def solutions(annotated: NotebookNode) -> NotebookNode:
     return notebook
 
 
-def master(annotated: NotebookNode) -> NotebookNode:
+def master(annotated: NotebookNode, instructions: str = INSTRUCTIONS) -> NotebookNode:
     """Return what nbgrader calls the source: answers and tests, no commentary."""
     notebook = deepcopy(annotated)
     notebook.cells = _without("explanation", notebook.cells)
-    notebook.cells[0].source += f"\n\n{INSTRUCTIONS}"
+    notebook.cells[0].source += f"\n\n{instructions}"
     return notebook
 
 
@@ -127,17 +139,24 @@ def _answer_name(code: str) -> str:
     return last.name
 
 
-def _check_cell(chapter: str, name: str, points: int) -> NotebookNode:
+def _public_check(chapter: str, name: str) -> str:
     arguments = f'"{chapter}/{name}", {name}'
-    cell = new_code_cell(
-        f"check({arguments})\n"
+    return f"check({arguments})\n{_hidden(f'grade({arguments})')}"
+
+
+def _private_check(checks: str, name: str) -> str:
+    # In a namespace of their own, since a check and its answer share a name.
+    code = f"exec({checks!r}, checks := {{}})\ngrade(checks[{name!r}], {name})"
+    return f"# Your {name} is marked here, after you hand it in.\n{_hidden(code)}"
+
+
+def _hidden(code: str) -> str:
+    return (
         "### BEGIN HIDDEN TESTS\n"
         "from bayeslab.exercises import grade\n\n"
-        f"grade({arguments})\n"
+        f"{code}\n"
         "### END HIDDEN TESTS"
     )
-    _mark(cell, f"check-{name}", points, solution=False)
-    return cell
 
 
 def _mark(cell: NotebookNode, name: str, points: int | None, solution: bool) -> None:

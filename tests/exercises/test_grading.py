@@ -1,13 +1,15 @@
 """Real nbgrader: release a set, mark three submissions, and read the gradebook."""
 
 import csv
+import re
+import shutil
 import subprocess
 import sys
 
 import nbformat
 import pytest
 
-from tools import build, grading
+from tools import build, grading, in_kernel
 
 SET = "02_coins"
 VARIANCE = "def beta_sd(a, b):\n    return stats.beta(a, b).var()"
@@ -26,21 +28,28 @@ def grade_id(cell):
     return cell.metadata.get("nbgrader", {}).get("grade_id")
 
 
-def submit(course, student, answers):
-    notebook = nbformat.read(course / "release" / SET / f"{SET}.ipynb", as_version=4)
+def submit(course, student, answers, name=SET):
+    notebook = nbformat.read(course / "release" / name / f"{name}.ipynb", as_version=4)
     for cell in notebook.cells:
         cell.source = answers.get(grade_id(cell), cell.source)
-    folder = course / "submitted" / student / SET
+    folder = course / "submitted" / student / name
     folder.mkdir(parents=True)
-    nbformat.write(notebook, folder / f"{SET}.ipynb")
+    nbformat.write(notebook, folder / f"{name}.ipynb")
+
+
+def marks(course, name):
+    nbgrader(course, "autograde", name)
+    nbgrader(course, "export")
+    with (course / "grades.csv").open() as file:
+        return [row for row in csv.DictReader(file) if row["assignment"] == name]
 
 
 def test_export_keeps_an_instructors_edits(tmp_path):
     edited = tmp_path / "source" / SET / f"{SET}.ipynb"
-    assert grading.export(tmp_path)[edited]
+    assert grading.export(tmp_path, grading.public_sets())[edited]
     assert ".ipynb)" not in edited.read_text(encoding="utf-8")
     edited.write_text("mine")
-    assert not any(grading.export(tmp_path).values())
+    assert not any(grading.export(tmp_path, grading.public_sets()).values())
     assert edited.read_text() == "mine"
 
 
@@ -48,7 +57,7 @@ def test_export_keeps_an_instructors_edits(tmp_path):
 def test_nbgrader_releases_every_set_and_gives_the_right_marks(tmp_path):
     from nbgrader.api import Gradebook
 
-    grading.export(tmp_path)
+    grading.export(tmp_path, grading.public_sets())
     nbgrader(tmp_path, "generate_assignment", "*")
     assert len(list(tmp_path.glob("release/*/*.ipynb"))) == len(
         build.exercise_sources()
@@ -69,11 +78,8 @@ def test_nbgrader_releases_every_set_and_gives_the_right_marks(tmp_path):
         "simulate_heads": perfect["simulate_heads"],
     }
     submit(tmp_path, "partial", partial)
-    nbgrader(tmp_path, "autograde", SET)
-    nbgrader(tmp_path, "export")
 
-    with (tmp_path / "grades.csv").open() as file:
-        rows = [row for row in csv.DictReader(file) if row["assignment"] == SET]
+    rows = marks(tmp_path, SET)
     scores = {row["student_id"]: float(row["score"]) for row in rows}
     assert scores == {"perfect": 11, "partial": 3, "blank": 0}
     # The other two marks are for the derivation, which waits for a person.
@@ -81,3 +87,29 @@ def test_nbgrader_releases_every_set_and_gives_the_right_marks(tmp_path):
     with Gradebook(f"sqlite:///{tmp_path / 'gradebook.db'}", "bayeslab") as book:
         waiting = [s for s in scores if book.find_submission(SET, s).needs_manual_grade]
     assert waiting == ["perfect"]
+
+
+@pytest.mark.slow
+def test_a_private_set_gives_nothing_away_and_is_marked(tmp_path):
+    mine = shutil.copytree(
+        in_kernel.ROOT / "tools" / "private_example", tmp_path / "mine"
+    )
+    course = tmp_path / "marking"
+    command = [sys.executable, "-m", "tools.grading", course, "--sets", mine]
+    subprocess.run(command, cwd=in_kernel.ROOT, check=True)
+    shutil.rmtree(mine)  # the assignment must need nothing from there
+    nbgrader(course, "generate_assignment", "quiz")
+    released = (course / "release" / "quiz" / "quiz.ipynb").read_text(encoding="utf-8")
+    assert not re.search("betabinom|np.prod|convex|solutions|grade\\(", released)
+
+    start = "def all_sound(k, n, m, a, b):\n    return "
+    answers = {
+        "right": f"{start}stats.beta(a + k, b + n - k).expect(lambda t: (1 - t) ** m)",
+        "plug_in": f"{start}(1 - (a + k) / (a + b + n)) ** m",
+        "imported": "from bayeslab.exercises.chapter_02 import next_head as all_sound",
+    }
+    for student, answer in answers.items():
+        submit(course, student, {"all_sound": answer}, "quiz")
+    submit(course, "blank", {}, "quiz")
+    scores = {row["student_id"]: float(row["score"]) for row in marks(course, "quiz")}
+    assert scores == {"right": 2, "plug_in": 0, "imported": 0, "blank": 0}

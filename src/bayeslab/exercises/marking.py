@@ -27,7 +27,7 @@ def check(name: str, answer: Any) -> None:
     print("\n".join(textwrap.fill(line, 88) for line in lines))
 
 
-def grade(name: str, answer: Any) -> None:
+def grade(name: str | Exercise, answer: Any) -> None:
     """Raise AssertionError unless the answer is right, so that a blank earns nothing.
 
     >>> grade("02/next_head", lambda tosses, a, b: 0.5)  # doctest: +ELLIPSIS
@@ -52,9 +52,12 @@ def once_answered() -> Iterator[None]:
         print("This cell will run once you have answered the exercise above.")
 
 
-def verdict(name: str, answer: Any) -> str:
-    """Try an answer, and return what to tell the student."""
-    exercise = find(name)
+def verdict(name: str | Exercise, answer: Any) -> str:
+    """Try an answer, and return what to tell the student.
+
+    A lecturer's own exercise has no name in the package, so it is passed itself.
+    """
+    exercise = find(name) if isinstance(name, str) else name
     if not callable(answer):
         return "Not yet. The check needs your function itself, not a value."
     try:

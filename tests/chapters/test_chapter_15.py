@@ -5,6 +5,7 @@ import pytest
 from scipy import special
 
 import bayeslab as bl
+from bayeslab.exercises.marking import verdict
 from bayeslab.regression.augmentation import polya_gamma_step
 
 
@@ -26,3 +27,16 @@ def test_gibbs_stalls_on_poor_health_and_the_default_does_not():
         bl.fit_logistic("k ~ disea", rows, trials="n", method="gibbs", seed=1)
     fit = bl.fit_logistic("hlthp ~ disea", rand, seed=1)
     assert fit.sample_stats["acceptance_rate"].mean() > 0.8
+
+
+def test_the_exercise_on_merging_refuses_unmerged_rows():
+    import pymc as pm
+
+    def unmerged(data):
+        with pm.Model() as model:
+            beta = pm.Normal("beta", 0, 10, shape=2)
+            psi = beta[0] + beta[1] * data["x"].to_numpy()
+            pm.Bernoulli("y", logit_p=psi, observed=data["y"])
+        return model
+
+    assert "observes 1,010 rows" in verdict("15/merged_model", unmerged)

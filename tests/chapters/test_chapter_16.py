@@ -1,4 +1,4 @@
-"""The figures of chapter 16, against published and exact values."""
+"""The figures of chapter 16, against recomputed and exact values."""
 
 import arviz as az
 import numpy as np
@@ -8,8 +8,8 @@ from scipy import special, stats
 import bayeslab as bl
 
 SMALLER = "diabetes ~ scale(npreg) + scale(glu) + scale(bmi) + scale(ped)"
-# Friel and Wyse (2012).
-PUBLISHED = [
+# Friel and Wyse's (2012) four cases, recomputed by long importance sampling.
+RECOMPUTED = [
     (SMALLER, 10, -257.23),
     (SMALLER + " + scale(age)", 10, -259.85),
     (SMALLER, 1, -247.30),
@@ -17,16 +17,16 @@ PUBLISHED = [
 ]
 
 
-@pytest.mark.parametrize(("formula", "sd", "published"), PUBLISHED)
-def test_pima_evidence(formula, sd, published):
+@pytest.mark.parametrize(("formula", "sd", "recomputed"), RECOMPUTED)
+def test_pima_evidence(formula, sd, recomputed):
     fit = bl.fit_logistic(formula, bl.load_dataset("pima"), prior_sd=sd, seed=1)
     value, error = bl.log_evidence(fit, seed=2)
-    assert abs(value - published) < 0.05
+    assert abs(value - recomputed) < 0.05
     assert error < 0.01
 
     totals = bl.with_log_likelihood(fit).log_likelihood["y"].values.sum(axis=-1)
     harmonic_mean = np.log(totals.size) - special.logsumexp(-totals)
-    assert harmonic_mean > published + 1
+    assert harmonic_mean > recomputed + 1
 
 
 def test_loo_of_a_fit_matches_leaving_each_row_out():

@@ -14,7 +14,10 @@ from bayeslab.polya_gamma import sample_polya_gamma
 from bayeslab.polya_gamma_moments import polya_gamma_mean
 
 
-@returns([(9, 11, 2.3, 0, 2.5), (0, 1, 0.2, -1, 3), (2, 6, 1.1, 1.5, 0.5)])
+@returns(
+    [(9, 11, 2.3, 0, 2.5), (0, 1, 0.2, -1, 3), (2, 6, 1.1, 1.5, 0.5)],
+    parts=["the mean", "the sd"],
+)
 def psi_given_omega(
     a: float, b: float, omega: float, prior_mean: float, prior_sd: float
 ) -> tuple[float, float]:
@@ -42,8 +45,8 @@ def no_prior_mean(
 
 
 NO_CONSTANT = "This is the short series alone. Add the mean of the missing terms."
-WRONG_MEAN = "The mean is wrong. Both the terms and the constant depend on b and z."
-WRONG_SPREAD = "The mean is right, but the spread is not that of the first terms."
+WRONG_MEAN = "Both the terms and the constant depend on b and z."
+WRONG_SPREAD = "Only the first `terms` terms should vary, each with its own weight."
 
 
 def _weights(z: float, terms: int) -> Array:
@@ -55,12 +58,21 @@ def corrected_series(answer: Function) -> None:
     rng, size = np.random.default_rng(0), 40_000
     for b, z, terms in [(1, 0, 2), (3.5, -12, 2), (8, 30, 5)]:
         draws, weights = np.asarray(answer(rng, b, z, terms, size)), _weights(z, terms)
-        require(draws.shape == (size,), "Return an array of `size` draws.")
-        sd = np.sqrt(b * weights @ weights)
+        tried = f"With b = {b}, z = {z}, terms = {terms}, your draws have"
+        require(draws.shape == (size,), f"{tried} shape {draws.shape}, not ({size},).")
+        mean, sd = polya_gamma_mean(b, z), np.sqrt(b * weights @ weights)
         margin = 5 * sd / np.sqrt(size)
-        require(abs(draws.mean() - b * weights.sum()) > margin, NO_CONSTANT)
-        require(abs(draws.mean() - polya_gamma_mean(b, z)) < margin, WRONG_MEAN)
-        require(abs(draws.std() / sd - 1) < 0.04, WRONG_SPREAD)
+        is_short = abs(draws.mean() - b * weights.sum()) < margin
+        require(
+            abs(draws.mean() - mean) < margin,
+            f"{tried} mean {draws.mean():.4g}, and PG(b, z) has {mean:.4g}.\n"
+            f"Hint: {NO_CONSTANT if is_short else WRONG_MEAN}",
+        )
+        require(
+            abs(draws.std() / sd - 1) < 0.04,
+            f"{tried} the right mean, but an sd of {draws.std():.3g} where those "
+            f"terms have {sd:.3g}.\nHint: {WRONG_SPREAD}",
+        )
 
 
 @corrected_series.mistake(NO_CONSTANT)
@@ -105,9 +117,24 @@ def unweighted(omegas: Array, psi: float, a: float, b: float) -> float:
     return omegas.mean()
 
 
+@conditional_mean.mistake("This is the exact mean. Estimate it from `omegas` instead.")
+def by_formula(omegas: Array, psi: float, a: float, b: float) -> float:
+    return float(polya_gamma_mean(b, psi))
+
+
+@conditional_mean.mistake("A normal bell has a half in its exponent.")
+def no_half(omegas: Array, psi: float, a: float, b: float) -> float:
+    return special.softmax(-omegas * psi**2) @ omegas
+
+
+@conditional_mean.mistake("Omega multiplies the square of psi.")
+def no_square(omegas: Array, psi: float, a: float, b: float) -> float:
+    return special.softmax(-omegas * psi / 2) @ omegas
+
+
 @model(
     [(9, 11, 0, 2.5), (0, 4, -1, 0.5)],
-    at=[{"psi": value} for value in (-3.0, -0.2, 1.0, 4.0)],
+    at=[{"psi": value} for value in (0.4, -3.0, -0.2, 0.7, 4.0)],
 )
 def log_odds_model(
     a: float, b: float, prior_mean: float, prior_sd: float, psi: Array | float
@@ -124,6 +151,16 @@ def variance_for_sigma(
     a: float, b: float, prior_mean: float, prior_sd: float, psi: Array | float
 ) -> Array | float:
     return log_odds_model(a, b, prior_mean, prior_sd**2, psi)
+
+
+@log_odds_model.mistake("The prior's variance is `prior_sd` squared.")
+def sd_as_variance(a: float, b: float, mean: float, sd: float, psi: float) -> float:
+    return log_odds_model(a, b, mean, np.sqrt(sd), psi)
+
+
+@log_odds_model.mistake("Psi is a log-odds, and you have used it as a probability.")
+def as_probability(a: int, b: int, mean: float, sd: float, psi: float) -> float:
+    return stats.binom.logpmf(a, b, psi) + stats.norm.logpdf(psi, mean, sd)
 
 
 def _signs() -> list[tuple[pd.DataFrame, str, float]]:
@@ -148,3 +185,15 @@ def groups_swapped(*case: Any) -> float:
 @log_odds_ratio.mistake("The prior's precision is one over its sd squared.")
 def sd_for_variance(patients: pd.DataFrame, sign: str, prior_sd: float) -> float:
     return log_odds_ratio(patients, sign, np.sqrt(prior_sd))
+
+
+@log_odds_ratio.mistake("This is the ratio in the sample, with no part for the prior.")
+def sample_ratio(patients: pd.DataFrame, sign: str, prior_sd: float) -> float:
+    return np.diff(special.logit(patients.groupby(sign)["r"].mean()))[0]
+
+
+@log_odds_ratio.mistake("Omega must be drawn given the current psi, not from PG(b, 0).")
+def untilted(patients: pd.DataFrame, sign: str, prior_sd: float) -> float:
+    a, b = patients.groupby(sign)["r"].agg(["sum", "size"]).to_numpy().T
+    omega = sample_polya_gamma(b, np.zeros((2000, 2)), seed=1)
+    return np.diff((a - b / 2) / (omega + prior_sd**-2.0)).mean()

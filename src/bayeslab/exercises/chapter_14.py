@@ -22,7 +22,10 @@ def _counts(mu: Array | float, r: Array | float) -> Any:
     return stats.nbinom(r, r / (mu + r))
 
 
-@returns([(_Y, _X[:, 1], _EXPOSURE, 2.5), (4 * _Y, _X[:, 0], np.ones(5), 0.3)])
+@returns(
+    [(_Y, _X[:, 1], _EXPOSURE, 2.5), (4 * _Y, _X[:, 0], np.ones(5), 0.3)],
+    parts=["b", "kappa", "psi"],
+)
 def logistic_form(
     y: Array, linear: Array, exposure: Array, r: float
 ) -> tuple[Array, Array, Array]:
@@ -45,6 +48,11 @@ def half_of_r(
     return b, y - r / 2, psi
 
 
+@logistic_form.mistake("On the log scale, add the log of the exposure.")
+def raw_exposure(y: Array, linear: Array, exposure: Array, r: float) -> tuple:
+    return logistic_form(y, linear, np.exp(exposure), r)
+
+
 @returns([(3, 0.7, 0.5), (16, 1.3, 0.1), (0.4, 5, 3)])
 def chance_of_none(mu: float, r: float, t: float) -> float:
     return _counts(t * mu, r).pmf(0)
@@ -58,6 +66,16 @@ def poisson_zero(mu: float, r: float, t: float) -> float:
 @chance_of_none.mistake("This draws a new rate every year. A person keeps theirs.")
 def dispersion_scaled(mu: float, r: float, t: float) -> float:
     return chance_of_none(mu, r, 1) ** t
+
+
+@chance_of_none.mistake("This is the other one of the mass function's two fractions.")
+def other_fraction(mu: float, r: float, t: float) -> float:
+    return (t * mu / (t * mu + r)) ** r
+
+
+@chance_of_none.mistake("This is for a whole year. The mean grows with t.")
+def whole_year(mu: float, r: float, t: float) -> float:
+    return chance_of_none(mu, r, 1)
 
 
 @returns([(_Y, 2.5, 0.6), (_Y, 3 * _EXPOSURE, 4.0), (100 * _Y, 250, 1.5)])
@@ -75,10 +93,30 @@ def factorial_dropped(y: Array, mu: Array | float, r: float) -> float:
     return log_likelihood(y, mu, r) + special.gammaln(y + 1).sum()
 
 
-def _chain(step: Function, rng: np.random.Generator, *case: Any) -> Array:
+@log_likelihood.mistake("Every count has its own Gamma(r) in the denominator.")
+def one_denominator(y: Array, mu: Array | float, r: float) -> float:
+    return log_likelihood(y, mu, r) + (len(y) - 1) * special.gammaln(r)
+
+
+@log_likelihood.mistake("The gamma function overflows. Use `special.gammaln`.")
+def overflowing(y: Array, mu: Array | float, r: float) -> float:
+    factor = special.gamma(y + r) / special.gamma(r) / special.gamma(y + 1)
+    return np.log(factor).sum() + coefficient_dropped(y, mu, r)
+
+
+def _chain(
+    step: Function,
+    rng: np.random.Generator,
+    y: Array,
+    psi: Array,
+    shape: float,
+    rate: float,
+) -> Array:
+    """Your step was run 4,000 times, and its draws of r were compared with the
+    exact posterior."""
     positions = [1.0]
     for _ in range(4000):
-        positions.append(float(step(rng, positions[-1], *case)))
+        positions.append(float(step(rng, positions[-1], y, psi, shape, rate)))
     return np.array(positions[100:])
 
 
@@ -111,6 +149,13 @@ def counts_for_tables(
     rng: np.random.Generator, r: float, y: Array, psi: Array, shape: float, rate: float
 ) -> float:
     return rng.gamma(shape + y.sum(), 1 / (rate + np.logaddexp(0, psi).sum()))
+
+
+@table_step.mistake("NumPy's gamma takes a scale, which is one over the rate.")
+def rate_as_scale(
+    rng: np.random.Generator, r: float, y: Array, psi: Array, shape: float, rate: float
+) -> float:
+    return rng.gamma(shape + _tables(rng, r, y), rate + np.logaddexp(0, psi).sum())
 
 
 @model(
@@ -148,13 +193,22 @@ def reciprocal_dispersion(
     return exposure_model(X, y, exposure, beta, -log_r)
 
 
+@exposure_model.mistake("PyMC's `sigma` is the standard deviation, not the variance.")
+def variances_for_sigmas(
+    X: Array, y: Array, exposure: Array, beta: Array, log_r: float
+) -> float:
+    log_prior = stats.norm.logpdf(beta, 0, 25).sum() + stats.norm.logpdf(log_r, 0, 4)
+    return log_prior + log_likelihood(y, exposure * np.exp(X @ beta), np.exp(log_r))
+
+
 def _people() -> list[tuple[pd.DataFrame, float, int]]:
     people = load_dataset("randhie")
-    return [(people[::100], 15, 4), (people[7::100], 10, 1)]
+    # The last is so uncertain that plugging in an estimate shows.
+    return [(people[::100], 15, 4), (people[7::100], 10, 1), (people[1::300], 40, 40)]
 
 
 def _predictive(people: pd.DataFrame, disease: float) -> tuple[Array, Array, Array]:
-    """Return weighted draws of mu and r, by reweighting a normal approximation."""
+    """Return weights, mu and r on a grid laid along the posterior's axes."""
     x, y = people["disea"].to_numpy(), people["mdvis"].to_numpy()
 
     def log_posterior(points: Array) -> Array:
@@ -165,9 +219,9 @@ def _predictive(people: pd.DataFrame, disease: float) -> tuple[Array, Array, Arr
         )
 
     peak = laplace_approximation(log_posterior, [1, 0, 0], vectorized=True)
-    points = peak.sample(2000, seed=1)
-    proposal = stats.multivariate_normal.logpdf(points, peak.mode, peak.cov)
-    weights = special.softmax(log_posterior(points) - proposal)
+    z = np.stack(np.meshgrid(*[np.linspace(-7, 7, 15)] * 3), axis=-1).reshape(-1, 3)
+    points = peak.mode + z[np.vecdot(z, z) < 50] @ peak.axes.T
+    weights = special.softmax(log_posterior(points))
     return weights, np.exp(points[:, :2] @ [1, disease]), np.exp(points[:, 2])
 
 
@@ -186,3 +240,9 @@ def strictly_more(people: pd.DataFrame, disease: float, least: int) -> float:
 def poisson_tail(people: pd.DataFrame, disease: float, least: int) -> float:
     weights, mu, _ = _predictive(people, disease)
     return weights @ stats.poisson.sf(least - 1, mu)
+
+
+@chance_of_many.mistake("This plugs in one mu and r. Average the tail over the draws.")
+def plug_in(people: pd.DataFrame, disease: float, least: int) -> float:
+    weights, mu, r = _predictive(people, disease)
+    return _counts(weights @ mu, weights @ r).sf(least - 1)

@@ -38,6 +38,11 @@ def challenger() -> pd.DataFrame:
     )
 
 
+def job_training(name: str) -> pd.DataFrame:
+    """Whole dollars halve the size of the survey's file."""
+    return from_r("causaldata", name).drop(columns="data_id").round().astype(int)
+
+
 def main() -> None:
     tables = {
         "pima": pima(),
@@ -60,6 +65,14 @@ def main() -> None:
         "sleepstudy": from_r("lme4", "sleepstudy"),
         "bacteria": from_r("MASS", "bacteria"),
         "cbpp": from_r("lme4", "cbpp"),
+        "nsw": job_training("nsw_mixtape"),
+        "cps": job_training("cps_mixtape"),
+        "birthwt": from_r("MASS", "birthwt"),
+        "airquality": from_r("datasets", "airquality"),
+        "gehan": from_r("MASS", "gehan"),
+        "motors": from_r("MASS", "motors"),
+        "mcycle": from_r("MASS", "mcycle"),
+        "nile": from_r("datasets", "Nile").set_axis(["year", "flow"], axis=1),
     }
     for name, table in tables.items():
         # Seven digits are all that the sources hold; the rest is float32 noise.

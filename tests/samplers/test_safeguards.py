@@ -11,10 +11,21 @@ from hard_targets import SMOOTH, WALLED, student
 
 import bayeslab as bl
 from bayeslab.whitening import Shape, estimate_axes
+from densities import normal
 from harness import least_ess
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayeslab.ConvergenceWarning")
 PROBLEMS = SMOOTH | WALLED | {"60 heavy tails": student(5, 30, 1, 60)}
+
+
+def rationed(gradient, budget):
+    calls = itertools.count()
+
+    def counted(x):
+        assert next(calls) < budget
+        return gradient(x)
+
+    return counted
 
 
 @pytest.mark.parametrize(
@@ -30,26 +41,16 @@ PROBLEMS = SMOOTH | WALLED | {"60 heavy tails": student(5, 30, 1, 60)}
 )
 def test_hmc_mixes_within_a_budget_of_gradients(name, budget):
     log_density, gradient, start, _ = PROBLEMS[name]
-    calls = itertools.count()
-
-    def counted(x):
-        assert next(calls) < budget
-        return gradient(x)
-
+    gradient = rationed(gradient, budget)
     options = {"draws": 300, "warmup": 300, "trust_gradient": True}
-    result = bl.sample_hmc(log_density, counted, start, seed=0, **options)
+    result = bl.sample_hmc(log_density, gradient, start, seed=0, **options)
     assert least_ess(result.posterior["theta"].values[..., :8]) > 250
 
 
 def test_early_nuts_trees_are_kept_short():
-    log_density, gradient, start, _ = PROBLEMS["far start"]
-    calls = itertools.count()
-
-    def counted(x):
-        assert next(calls) < 25_000
-        return gradient(x)
-
-    bl.sample_nuts(log_density, counted, start, draws=10, warmup=300, seed=0)
+    log_density, gradient, start, _ = PROBLEMS["raw quadratic regression"]
+    gradient = rationed(gradient, 12_000)
+    bl.sample_nuts(log_density, gradient, start, draws=1, warmup=300, seed=0)
 
 
 def test_the_first_step_size_works_with_no_warm_up():
@@ -94,6 +95,12 @@ def test_metropolis_steps_are_seldom_too_short_to_count():
     # No normal random walk with three steps a draw gives much over 2,000.
     result = bl.sample_metropolis(lambda x: -(x**2), [0], seed=0, vectorized=True)
     assert least_ess(result.posterior["theta"].values) > 2500
+
+
+def test_metropolis_has_the_shape_of_a_smooth_peak_from_the_outset():
+    ridge, options = normal(np.zeros(10), 1, 0.9999), {"draws": 300, "warmup": 50}
+    result = bl.sample_metropolis(ridge, [0] * 10, seed=0, vectorized=True, **options)
+    assert least_ess(result.posterior["theta"].values) > 200
 
 
 def test_metropolis_learns_a_ridge_that_has_no_smooth_peak():

@@ -10,7 +10,8 @@ import numpy as np
 from scipy import special
 
 from bayeslab.core.types import Array, Gradient
-from bayeslab.regression.fast.likelihood import MAX_PSI, row_slopes
+from bayeslab.regression.fast.likelihood import MAX_PSI, Likelihood, row_slopes
+from bayeslab.regression.fast.rows import Block
 from bayeslab.regression.model import Model
 from bayeslab.whitening import Shape
 
@@ -28,21 +29,26 @@ def force_on(model: Model, shape: Shape) -> Gradient:
     if likelihood.total_b @ [1, math.exp(high_log_r)] > MAX_SINGLE_PRECISION_B:
         return lambda z: model.gradient(shape.place(z)).dot(axes)
 
-    blocks = likelihood.blocks
-    along = np.vstack([block.design[:, :-1] @ axes for block in blocks])
-    psi = np.hstack([block.design @ np.append(centre, 1) for block in blocks])
-    b = np.hstack([block.row_b for block in blocks])
-    gentler = np.maximum(np.sqrt(np.vecdot(along, along)) / MAX_STEEPNESS, 1)
-    along /= gentler[:, None]
-    psi /= gentler
+    parts = [_whitened_rows(block, shape) for block in likelihood.blocks]
+    if likelihood.infers_r:  # log r is one row more, with a b of zero
+        parts.append((axes[-1:].T, centre[-1:], np.zeros((2, 1))))
+    to_rows, psi, b = (
+        np.hstack(each, dtype=np.float32) for each in zip(*parts, strict=True)
+    )
     scaled = axes / model.prior_sd[:, None]
     constant = likelihood.y_design[:-1] @ axes
     constant += (model.prior_mean - centre) / model.prior_sd @ scaled
-    (precision,) = _single(scaled.T @ scaled)
+    precision = (scaled.T @ scaled).astype(np.float32)
     if likelihood.infers_r:
-        pull = _pull_with_r(along, psi, b, model, shape)
+        pull = _pull_with_r(to_rows, psi, b, likelihood)
     else:
-        pull, constant = _pull(along, psi, b[0]), constant - b[0] @ along / 2
+        # b logistic(psi) is b / 2 + b tanh(psi / 2) / 2, and tanh is the quicker.
+        to_rows /= 2
+        half_psi, from_rows = psi / 2, np.multiply(b[0, :, None], to_rows.T, order="C")
+        constant -= from_rows.sum(axis=0, dtype=float)
+
+        def pull(z: Array) -> Array:
+            return np.tanh(z.dot(to_rows) + half_psi).dot(from_rows)
 
     def force(z: Array) -> Array:
         z = z.astype(np.float32)
@@ -51,23 +57,20 @@ def force_on(model: Model, shape: Shape) -> Gradient:
     return force
 
 
-def _pull(along: Array, psi: Array, b: Array) -> Gradient:
-    """Sum b (logistic(psi) - 1/2) along each row. That is b tanh(psi / 2) / 2."""
-    to_rows, half_psi, from_rows = _single(along.T, psi / 2, along)
-    to_rows /= 2
-    from_rows *= b[:, None] / 2
-    return lambda z: np.tanh(z.dot(to_rows) + half_psi).dot(from_rows)
+def _whitened_rows(block: Block, shape: Shape) -> tuple[Array, Array, Array]:
+    """Return how z moves each row's psi, psi at the centre, and b: one column a row."""
+    along = block.design[:, :-1] @ shape.axes
+    gentler = np.maximum(np.linalg.norm(along, axis=1) / MAX_STEEPNESS, 1)
+    psi = block.design @ np.append(shape.centre, 1)
+    return (along.T / gentler).astype(np.float32, "C"), psi / gentler, block.row_b
 
 
 def _pull_with_r(
-    along: Array, psi: Array, b: Array, model: Model, shape: Shape
+    to_rows: Array, psi: Array, b: Array, likelihood: Likelihood
 ) -> Gradient:
-    """Sum b logistic(psi) along each row, and take log r as one row more."""
-    along, psi = np.vstack([along, shape.axes[-1]]), np.append(psi, shape.centre[-1])
-    to_rows, psi, from_rows, fixed, per_r = _single(
-        along.T, psi, along, *np.pad(b, [(0, 0), (0, 1)])
-    )
-    counts, repeats = model.likelihood.counts, model.likelihood.repeats
+    """Sum the slopes along each row, of which the last stands for log r."""
+    (fixed, per_r), from_rows = b, np.ascontiguousarray(to_rows.T)
+    counts, repeats = likelihood.counts, likelihood.repeats
 
     def pull(z: Array) -> Array:
         log_odds = z.dot(to_rows) + psi
@@ -77,7 +80,3 @@ def _pull_with_r(
         return loads.dot(from_rows)
 
     return pull
-
-
-def _single(*arrays: Array) -> list[Array]:
-    return [np.ascontiguousarray(array, np.float32) for array in arrays]

@@ -5,6 +5,7 @@ Give names on the command line to try only those.
 """
 
 import multiprocessing
+import os
 import resource
 import sys
 import warnings
@@ -14,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 import bayeslab as bl
-from bayeslab import grid
+from bayeslab import grid, laplace
 from bayeslab.core import chains
 from bayeslab.regression import preconditioned, sampling
 from bayeslab.regression.fast import automatic
@@ -42,6 +43,7 @@ def run(dimension):
 def fit(terms, rows=None, **options):
     """Fit counts with r inferred, by HMC: the route that needs the most memory."""
     automatic.affordable_stride, automatic.PILOTS = lambda model: 0, (32,) * 5
+    laplace.MAX_NEWTON_STEPS = 1 if terms > 100 else 10
     preconditioned.WINDOWS, sampling.GIBBS_WARMUP = (3, 3), 1
     preconditioned.MAX_LEAPFROGS = preconditioned.MAX_LEAPFROGS_A_DRAW = 3
     rows = rows or design.MAX_FITTED_CELLS // (terms + design.WORK_COLUMNS)
@@ -78,6 +80,7 @@ JOBS = {
 def try_job(name):
     resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP))
     warnings.simplefilter("ignore")
+    os.environ["TQDM_DISABLE"] = "1"
     JOBS[name]()
     status = Path("/proc/self/status").read_text()
     kilobytes = int(status.split("VmPeak:")[1].split()[0])

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[2]
 SAFEGUARDS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
 
 
-def is_missed(file, right, wrong, test):
+def fails_without(file, right, wrong, test):
     """Say whether `test` fails once `right` is replaced by `wrong`."""
     with tempfile.TemporaryDirectory() as folder:
         package = shutil.copytree(ROOT / "src/bayeslab", Path(folder, "bayeslab"))
@@ -34,7 +34,7 @@ def is_missed(file, right, wrong, test):
 if __name__ == "__main__":
     unneeded = []
     for name in sys.argv[1:] or SAFEGUARDS:
-        missed = is_missed(**SAFEGUARDS[name])
-        print(f"{name:32} {'its test fails' if missed else 'NOT NEEDED'}", flush=True)
-        unneeded += [] if missed else [name]
+        needed = fails_without(**SAFEGUARDS[name])
+        print(f"{name:32} {'its test fails' if needed else 'NOT NEEDED'}", flush=True)
+        unneeded += [] if needed else [name]
     sys.exit(bool(unneeded))

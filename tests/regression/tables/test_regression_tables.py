@@ -587,7 +587,7 @@ def test_the_table_and_the_fit_are_independent(fit):
         ("C(number % 300):C(number % 301)", "90,300 levels"),
         ("poly(number, 10**9)", "past the limit"),
         ("bs(number, df=5000)", "past the limit"),
-        ("C(number % 1500)", "100,000 rows are past the limit of 26,613 for 1,501"),
+        ("C(number % 1500)", "100,000 rows are past the limit of 19,960 for 1,501"),
     ],
 )
 def test_a_huge_matrix_is_refused_before_it_is_built(terms, message):

@@ -21,8 +21,8 @@ from bayeslab.regression.tables.evaluation import (
 from bayeslab.regression.tables.formula import Parsed, explained, factors_of
 from bayeslab.regression.tables.table import refuse_too_many_cells
 
-MAX_FITTED_CELLS = 4 * 10**7
-"""A fit holds about seven copies of its matrix, which then stay within 4 GB."""
+MAX_FITTED_CELLS = 3 * 10**7
+"""A fit holds about ten copies of its matrix, which then stay within 4 GB."""
 WORK_COLUMNS = 2
 """What a fit keeps for each row besides, as columns of that matrix."""
 MAX_TERMS = 2000

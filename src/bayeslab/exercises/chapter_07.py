@@ -9,7 +9,7 @@ from scipy import stats
 
 from bayeslab.classroom.datasets import load_dataset
 from bayeslab.core.types import Array
-from bayeslab.exercises.exercise import Function
+from bayeslab.exercises.exercise import Function, described
 from bayeslab.exercises.kinds import draws, model, require, returns
 
 type Target = Callable[[float], float]
@@ -296,7 +296,7 @@ def scale_as_lam(y: Array, mu: float, scale: float, nu: float) -> float:
 
 def _wages() -> list[tuple[Array]]:
     wages = load_dataset("mroz")["lwage"].dropna().to_numpy()
-    return [(wages,), (wages[:5],)]
+    return [described("y holds all 428 log wages", wages), (wages[:5],)]
 
 
 def _up_to_a_constant(log_density: Function, y: Array) -> dict[str, float]:

@@ -7,7 +7,7 @@ from scipy import signal, stats
 
 from bayeslab.core.diagnostics import effective_size
 from bayeslab.core.types import Array
-from bayeslab.exercises.exercise import Function
+from bayeslab.exercises.exercise import Function, described
 from bayeslab.exercises.kinds import custom, model, require, returns
 
 type RunOne = Callable[[np.random.Generator], Array]
@@ -158,7 +158,14 @@ def no_ess(chains: Array) -> bool:
     return _rhat_and_ess(chains)[0] < 1.01
 
 
-@returns(lambda: [(_chains(0.9, 3000), 1.8), (5 + _chains(0.6, 1000), 4.5)], rtol=0.05)
+@returns(
+    lambda: [
+        described("slow standard normal chains and cut = 1.8", _chains(0.9, 3000), 1.8),
+        described("chains centred on 5 and cut = 4.5", 5 + _chains(0.6, 1000), 4.5),
+    ],
+    rtol=0.05,
+    parts=["the estimate", "its MCSE"],
+)
 def probability_above(chains: Array, cut: float) -> tuple[float, float]:
     return _with_error(chains > cut, effective_size(1.0 * (chains > cut)))
 

@@ -19,7 +19,8 @@ PRECISION = np.array([[4.0, 1.5, -1], [1.5, 2, 0.3], [-1, 0.3, 3]])
     [
         (PRECISION, np.array([1.0, -2, 0.5]), np.array([0.7, 2, -1]), 0),
         (PRECISION, np.array([0.0, 3, 1]), np.array([1.0, -0.4, 5]), 2),
-    ]
+    ],
+    parts=["the mean", "the sd"],
 )
 def one_conditional(Q: Array, h: Array, theta: Array, j: int) -> tuple[float, float]:
     cov, rest = np.linalg.inv(Q), np.arange(len(h)) != j

@@ -86,7 +86,8 @@ def skewed_gradient(theta: Array) -> Array:
     [
         (1.0, 0.0, np.negative, 0.3, 50),
         (np.array([0.2, -1.0]), np.array([1.0, 0.4]), skewed_gradient, 0.2, 7),
-    ]
+    ],
+    parts=["the position", "the momentum"],
 )
 def trajectory(
     theta: Any, rho: Any, gradient: hmc.Gradient, step_size: float, steps: int

@@ -90,7 +90,7 @@ def reciprocal(energies: Array) -> Array:
     return 1 / energies / np.sum(1 / energies)
 
 
-@returns([(2,), (8,), (64,)])
+@returns([(2,), (8,), (64,)], parts=["the plain rule's", "the other rule's"])
 def mean_squared_jumps(n: int) -> tuple[float, float]:
     squares = np.subtract.outer(np.arange(n), np.arange(n)) ** 2
     return squares.mean(), squares[: n // 2, n // 2 :].mean()

@@ -79,6 +79,13 @@ def bernoulli_log_likelihood(successes: int, trials: int, theta: float) -> float
     return float(special.xlogy(successes, theta) + special.xlogy(failures, 1 - theta))
 
 
+def log_kernel(psi: Array, successes: Array, failures: Array) -> Array:
+    """Return successes * log logistic(psi) + failures * log logistic(-psi)."""
+    size = np.abs(psi)
+    unlikely = np.where(psi > 0, failures, successes)
+    return -(successes + failures) * np.log1p(np.exp(-size)) - unlikely * size
+
+
 def model_probabilities(
     log_evidences: ArrayLike, prior: ArrayLike | None = None
 ) -> Array:

@@ -1,4 +1,4 @@
-"""The Gibbs sweep, and the normal draw that most full conditionals need (chapter 9)."""
+"""The Gibbs sweep, and the normal conditionals of regression (chapters 9 and 13)."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -47,3 +47,18 @@ def draw_normal(rng: np.random.Generator, precision: Array, linear: Array) -> Ar
         # Solve precision @ x = draws[i], as two triangular systems.
         draws[i], _ = dpotrs(root[i].T, draws[i])
     return draws
+
+
+def beta_conditional(
+    omega: Array,
+    X: Array,
+    kappa: Array,
+    offset: Any,
+    prior_mean: Array,
+    prior_sd: Array,
+) -> tuple[Array, Array]:
+    """Return the precision of beta given omega, and that precision times its mean."""
+    prior_precision = np.ones(X.shape[1]) / prior_sd**2
+    precision = X.T @ (omega[..., None] * X) + np.diag(prior_precision)
+    linear = (kappa - omega * offset) @ X + prior_precision * prior_mean
+    return precision, linear

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayeslab.core.chains import Statistics
 from bayeslab.core.types import Array
-from bayeslab.gibbs import draw_normal
+from bayeslab.gibbs import beta_conditional, draw_normal
 from bayeslab.metropolis import State, metropolis_step
 from bayeslab.polya_gamma import sample_polya_gamma
 from bayeslab.regression.model import Model
@@ -29,21 +29,6 @@ def polya_gamma_step(
     omega = sample_polya_gamma(b, beta @ X.T + offset, seed=rng)
     precision, linear = beta_conditional(omega, X, kappa, offset, prior_mean, prior_sd)
     return draw_normal(rng, precision, linear)
-
-
-def beta_conditional(
-    omega: Array,
-    X: Array,
-    kappa: Array,
-    offset: Any,
-    prior_mean: Array,
-    prior_sd: Array,
-) -> tuple[Array, Array]:
-    """Return the precision of beta given omega, and that precision times its mean."""
-    prior_precision = np.ones(X.shape[1]) / prior_sd**2
-    precision = X.T @ (omega[..., None] * X) + np.diag(prior_precision)
-    linear = (kappa - omega * offset) @ X + prior_precision * prior_mean
-    return precision, linear
 
 
 def dispersion_step(

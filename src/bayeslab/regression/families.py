@@ -13,6 +13,7 @@ import numpy as np
 from scipy import special
 
 from bayeslab.core.types import Array
+from bayeslab.exact import log_kernel
 
 MAX_POISSON_RATE = 1e18
 """NumPy draws no Poisson count much above this."""
@@ -118,10 +119,3 @@ class NegativeBinomial:
 
 
 type Family = Binomial | NegativeBinomial
-
-
-def log_kernel(psi: Array, successes: Array, failures: Array) -> Array:
-    """Return successes * log logistic(psi) + failures * log logistic(-psi)."""
-    size = np.abs(psi)
-    unlikely = np.where(psi > 0, failures, successes)
-    return -(successes + failures) * np.log1p(np.exp(-size)) - unlikely * size

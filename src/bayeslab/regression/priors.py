@@ -6,8 +6,9 @@ import numpy as np
 from scipy import special
 
 from bayeslab.core.types import Array
+from bayeslab.exact import log_kernel
 from bayeslab.laplace import MAX_NEWTON_STEPS, line_search
-from bayeslab.regression.families import Family, NegativeBinomial, log_kernel
+from bayeslab.regression.families import Family, NegativeBinomial
 from bayeslab.regression.fast.likelihood import slices
 
 SLOPE_SD, LEVEL_SD = 2.5, 5.0

@@ -22,6 +22,7 @@ assert ((limits[0] < real) & (real < limits[2])).all()
 highly = simulated.sel(answer="High", influence=["Low", "High"]).mean(["chain", "draw"])
 assert np.allclose(highly, [1 / 6, 1 / 2], atol=0.05)
 
+assert np.allclose(shares.sum("option"), 1)
 with_children = shares.diff("children").mean(["chain", "draw", "children"])
 assert with_children.sel(option="fulltime") < -0.4
 assert with_children.sel(option="parttime") > 0.05

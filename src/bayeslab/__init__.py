@@ -45,11 +45,15 @@ from bayeslab.regression.predictions import (
     with_posterior_predictive,
     with_prior_predictive,
 )
+from bayeslab.samplers.ascent import variational_logistic
 from bayeslab.samplers.gibbs import sample_gibbs
 from bayeslab.samplers.gradients import check_gradient
 from bayeslab.samplers.hamiltonian import DivergenceWarning, sample_hmc, sample_nuts
 from bayeslab.samplers.metropolis import sample_metropolis
+from bayeslab.samplers.smc import sample_smc
+from bayeslab.samplers.variational import variational_approximation
 from bayeslab.transforms import transform
+from bayeslab.variational import VariationalApproximation
 
 __all__ = [
     "Calibration",
@@ -61,6 +65,7 @@ __all__ = [
     "LaplaceApproximation",
     "NormalInverseGamma",
     "UnstableMeanWarning",
+    "VariationalApproximation",
     "bayes_update",
     "bernoulli_log_likelihood",
     "beta_log_evidence",
@@ -97,9 +102,12 @@ __all__ = [
     "sample_metropolis",
     "sample_nuts",
     "sample_polya_gamma",
+    "sample_smc",
     "show",
     "simpler_formulas",
     "transform",
+    "variational_approximation",
+    "variational_logistic",
     "with_log_likelihood",
     "with_posterior_predictive",
     "with_prior_predictive",

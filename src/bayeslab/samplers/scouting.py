@@ -36,11 +36,12 @@ def scout(
         here, there = state.position, state.position + step
         proposed = State(there, np.array([score(point) for point in there]))
         log_ratio = proposed.log_density - state.log_density
+        log_ratio[careful & (log_ratio <= -VALLEY_DEPTH)] = -np.inf
         for i in np.flatnonzero(careful & (log_ratio > -np.inf)):
             # The density must not fall away on the step, nor for as far again. A long
             # climb is looked at closely, since it may pass right over a narrow mode.
-            parts = np.arange(1, 17) / 8 if log_ratio[i] > VALLEY_DEPTH else (0.5, 2)
-            path = [score(here[i] + part * step[i]) for part in parts]
+            parts = np.arange(1, 9) / 8 if log_ratio[i] > VALLEY_DEPTH else [0.5]
+            path = [score(here[i] + part * step[i]) for part in [*parts, 2]]
             path.insert(0, state.log_density[i])
             if (np.maximum.accumulate(path) - path).max() > VALLEY_DEPTH:
                 log_ratio[i] = -np.inf

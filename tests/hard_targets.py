@@ -69,6 +69,7 @@ class Mirrored:
     def __init__(self, original):
         self.mean, self.var = lambda: -original.mean(), original.var
         self.cdf = lambda x: original.sf(-x)
+        self.sf = lambda x: original.cdf(-x)
         self.ppf = lambda p: -original.isf(p)
 
 

@@ -65,6 +65,7 @@ def main() -> None:
         "sleepstudy": from_r("lme4", "sleepstudy"),
         "bacteria": from_r("MASS", "bacteria"),
         "cbpp": from_r("lme4", "cbpp"),
+        "contraception": from_r("mlmRev", "Contraception").drop(columns="woman"),
         "nsw": job_training("nsw_mixtape"),
         "cps": job_training("cps_mixtape"),
         "birthwt": from_r("MASS", "birthwt"),

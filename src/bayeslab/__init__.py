@@ -48,6 +48,10 @@ from bayeslab.regression.predictions import (
 from bayeslab.samplers.ascent import variational_logistic
 from bayeslab.samplers.gibbs import sample_gibbs
 from bayeslab.samplers.gradients import check_gradient
+from bayeslab.samplers.groups import (
+    sample_grouped_logistic,
+    sample_multinomial_logistic,
+)
 from bayeslab.samplers.hamiltonian import DivergenceWarning, sample_hmc, sample_nuts
 from bayeslab.samplers.metropolis import sample_metropolis
 from bayeslab.samplers.smc import sample_smc
@@ -98,8 +102,10 @@ __all__ = [
     "read_table",
     "run_chains",
     "sample_gibbs",
+    "sample_grouped_logistic",
     "sample_hmc",
     "sample_metropolis",
+    "sample_multinomial_logistic",
     "sample_nuts",
     "sample_polya_gamma",
     "sample_smc",

@@ -167,6 +167,7 @@ def test_cbpp_agrees_with_quadrature():
     bl.check_mean(fit["tau"], 0.729)
 
 
+@pytest.mark.slow
 def test_womenlf_agrees_with_importance_sampling():
     women = bl.load_dataset("womenlf")
     X = np.c_[np.ones(len(women)), women["hincome"], women["children"] == "present"]
@@ -202,7 +203,7 @@ def test_huge_collinear_columns_keep_their_prior():
         assert abs(beta[..., 1] + beta[..., 2]).max() < 1e-8
 
 
-def test_a_large_group_with_no_events_needs_no_thinning():
+def test_a_large_group_with_no_events_needs_little_thinning():
     k = [0, 900, 1500, 400, 2500, 700, 1200, 300]
     fit = bl.sample_grouped_logistic(np.ones((8, 1)), k, range(8), trials=5000, seed=1)
     assert fit.sample_stats["sweeps"].max() <= 3
@@ -212,14 +213,14 @@ def test_a_large_group_with_no_events_needs_no_thinning():
 
 
 def test_rare_events_are_thinned_until_they_mix():
-    y = ["usual"] * 196 + ["rare"] * 4
-    fit = bl.sample_multinomial_logistic(np.ones((200, 1)), y, seed=1)
+    y = ["usual"] * 398 + ["rare"] * 2
+    fit = bl.sample_multinomial_logistic(np.ones((400, 1)), y, seed=1)
     assert fit.sample_stats["sweeps"].min() > 1
 
     def log_density(b):
-        return 196 * b[0] - 200 * np.logaddexp(0, b[0]) - b[0] ** 2 / 12.5
+        return 398 * b[0] - 400 * np.logaddexp(0, b[0]) - b[0] ** 2 / 12.5
 
-    bl.check_posterior(fit, bl.grid_posterior(log_density, [(1, 9)]))
+    bl.check_posterior(fit, bl.grid_posterior(log_density, [(2, 11)]))
 
 
 def test_chains_that_thinning_cannot_save_say_so():

@@ -86,9 +86,7 @@ def sample_grouped_logistic(
 
     with Runner(draws, WARMUP, chains, seed, progress) as runner:
         state = _zeros(runner, len(names))
-        state[:, len(terms)] = min(tau_scale, 1) * runner.rng.uniform(
-            0.3, 1, len(state)
-        )
+        state[:, len(terms)] = np.linspace(0.3, 1, len(state)) * min(tau_scale, 1)
         for _ in range(WARMUP):
             step = partial(grouped_sweep, model=model, step_sd=tuner.step_size)
             state, trace = runner.advance(step, state, 1)

@@ -59,6 +59,7 @@ def predictive(result: Any, name: str, label: str) -> None:
         words, title = (label, "rows"), "The data (black), and 95% of replicas (bars)"
     else:
         az.plot_ppc_dist(result, kind="ecdf", **settings)
+        plt.gca().set_yticks([0, 0.5, 1])
         words = label, "share of rows at or below"
         title = "The data (black), and 50 replicas"
     ax = plt.gca()
@@ -71,7 +72,6 @@ def predictive(result: Any, name: str, label: str) -> None:
         low, high = min(low, float(y.min())), max(high, float(y.max()))
         margin = max(0.03 * (high - low), 0.5 * is_whole)
         ax.set_xlim(low - margin, high + margin)
-        ax.yaxis.set_visible(True)
         ax.xaxis.get_major_locator().set_params(integer=is_whole)  # type: ignore[call-arg]
 
 

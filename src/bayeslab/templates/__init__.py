@@ -3,13 +3,14 @@
 Nothing here builds or fits a model. docs/own-data.md describes the two chapters.
 """
 
-from bayeslab.templates.columns import describe, numbers, prepared, source_of
+from bayeslab.templates.columns import describe, numbers, prepared, rounded, source_of
 from bayeslab.templates.replicas import feature_shares, misfits
 from bayeslab.templates.results import announce, flat_draws, keep_current, save_fit
 from bayeslab.templates.sweeps import (
     beside,
     completed,
     contrasts,
+    listed,
     partners,
     rows_of,
     sweep,
@@ -26,10 +27,12 @@ __all__ = [
     "feature_shares",
     "flat_draws",
     "keep_current",
+    "listed",
     "misfits",
     "numbers",
     "partners",
     "prepared",
+    "rounded",
     "rows_of",
     "save_fit",
     "source_of",

@@ -31,6 +31,14 @@ def short(value: Any) -> str:
     return str(value).removesuffix(" 00:00:00")
 
 
+def rounded(value: float, digits: int = 4) -> str:
+    """
+    >>> rounded(1004.2, 3), rounded(0.012345)
+    ('1000', '0.01235')
+    """
+    return short(float(f"{value:.{digits}g}"))
+
+
 def prepared(
     table: pd.DataFrame,
     outcome: str,

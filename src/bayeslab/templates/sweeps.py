@@ -13,7 +13,7 @@ import pandas as pd
 from bayeslab.core.types import Array
 from bayeslab.regression.inspection import arrays_of, fitted_rows
 from bayeslab.regression.tables.table import as_table
-from bayeslab.templates.columns import is_label, short
+from bayeslab.templates.columns import is_label, rounded, short
 
 MOST_SIDES = 24
 """The most combinations of its partners at which a predictor is varied."""
@@ -44,8 +44,16 @@ def completed(new_rows: Any, rows: pd.DataFrame) -> pd.DataFrame:
 def beside(cases: pd.DataFrame, predicted: pd.DataFrame) -> str:
     """Lay out new rows beside what is predicted for them."""
     sides = [table.reset_index(drop=True) for table in (cases, predicted)]
-    sides[1] = sides[1].map(lambda value: float(f"{value:.4g}"))
+    sides[1] = sides[1].map(rounded)
     return pd.concat(sides, axis=1).map(short).to_string(index=False, line_width=80)
+
+
+def listed(changes: pd.DataFrame) -> str:
+    """Write each row of `contrasts` as a line, with its interval in brackets."""
+    return "\n".join(
+        "{}: {} [{}, {}]".format(change, *(rounded(value, 3) for value in row))
+        for change, row in changes.iterrows()
+    )
 
 
 def words(row: Mapping[str, Any]) -> str:

@@ -30,9 +30,9 @@ from bayeslab.polya_gamma_moments import (
     polya_gamma_mean,
     polya_gamma_variance,
 )
+from bayeslab.regression.directions import ConstantTermWarning
 from bayeslab.regression.evidence import log_evidence
 from bayeslab.regression.fit import (
-    ConstantTermWarning,
     fit_logistic,
     fit_negative_binomial,
 )

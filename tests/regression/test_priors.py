@@ -1,5 +1,7 @@
 """The default prior: the likelihood's answer if there is one, or else restraint."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,9 +10,11 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 import bayeslab as bl
+from bayeslab.regression.directions import directions, warn_if_hidden
 from bayeslab.regression.families import Binomial, NegativeBinomial
 from bayeslab.regression.model import Model
-from bayeslab.regression.priors import default_prior, directions
+from bayeslab.regression.priors import default_prior
+from bayeslab.regression.tables.problem import Settings, read_problem
 
 R = 3.0
 FAMILIES = ["logistic", "binomial", "counts"]
@@ -274,3 +278,36 @@ def test_a_repeated_term_changes_no_prediction(years):
         twice = bl.fit_logistic("y ~ t + t2 + I(2 * t)", years, seed=1)
     once = bl.fit_logistic("y ~ t + t2", years, seed=2)
     bl.check_agreement(*(bl.predict(fit, years[:5]) for fit in (once, twice)))
+
+
+COPIES = {
+    "rounded": lambda c: (c, (32 + 1.8 * c).round()),
+    "both rounded": lambda c: (c.round(), (32 + 1.8 * c).round()),
+    "single precision": lambda c: (c, c.astype("float32")),
+    "skewed": lambda c: (np.exp(c / 4), (-2.54 * np.exp(c / 4)).round(1)),
+}
+NOT_COPIES = {
+    "square": lambda c, z: (1990 + c.round(), (1990 + c.round()) ** 2),
+    "log": lambda c, z: (200 + c, np.log(200 + c)),
+    "product": lambda c, z: (c, c * (2000 + z)),
+    "dummy's product": lambda c, z: (1 * (z > 0), (z > 0) * (2000 + c)),
+    "far row": lambda c, z: (np.r_[1e6, c[1:]], np.r_[1e6, c[:0:-1]]),
+    "correlated": lambda c, z: (c, c + z[::-1]),
+}
+
+
+def hidden(columns, z):
+    table = {"a": columns[0], "z": z, "b": columns[1], "y": np.arange(len(z)) % 2}
+    with warnings.catch_warnings(record=True) as seen:
+        warnings.simplefilter("always")
+        warn_if_hidden(read_problem(Settings("y ~ .", "logistic"), table)[1])
+    return [str(each.message).partition(":")[0] for each in seen]
+
+
+@pytest.mark.parametrize("rows", [25, 300, 5000])
+def test_a_rounded_copy_is_named_but_a_curve_or_a_product_is_not(rows):
+    c, z = np.random.default_rng(rows).normal([[15], [0]], [[7], [1]], (2, rows))
+    for name, make in COPIES.items():
+        assert hidden(make(c), z) == ["The data cannot show the effect of a, b"], name
+    for name, make in NOT_COPIES.items():
+        assert not hidden(make(c, z), z), name

@@ -6,15 +6,13 @@ import numpy as np
 
 from bayeslab.core.chains import warn_if_unconverged
 from bayeslab.core.types import Seed
-from bayeslab.core.warnings import warn
+from bayeslab.regression.directions import warn_if_hidden
 from bayeslab.regression.model import Model
-from bayeslab.regression.priors import directions, prior_for
+from bayeslab.regression.priors import prior_for
 from bayeslab.regression.sampling import sample_regression
 
 if TYPE_CHECKING:
     from xarray import DataTree
-
-    from bayeslab.regression.tables.design import Design
 
 ADVICE = {
     "gibbs": (
@@ -26,10 +24,6 @@ ADVICE = {
         "give a narrower prior_sd."
     ),
 }
-
-
-class ConstantTermWarning(UserWarning):
-    """A term, or a weighted sum of terms, never varies, so its effect is hidden."""
 
 
 def fit_logistic(
@@ -115,7 +109,7 @@ def _fit(
     problem, design = read_problem(Settings(formula, **model), data)
     X, names, family = design.X, design.names, problem.family
     prior = prior_for(X, names, family, mean, sd)
-    _warn_if_constant(design)
+    warn_if_hidden(design)
     del design  # so that only one matrix is in memory while sampling
     probed, X = probe(X), (X @ prior.to_raw if sd is None else X)
     trace, record = sample_regression(Model(X, family, prior.mean, prior.sd), **run)
@@ -125,23 +119,6 @@ def _fit(
     warn_if_unconverged(draws, labels, ADVICE[run["method"]])
     record = {**record, "prior": prior.kind}
     return as_fit(problem, names, probed, prior, draws, trace.statistics, record)
-
-
-def _warn_if_constant(design: "Design") -> None:
-    X, terms = design.X, zip(design.parsed.terms, design.positions, strict=True)
-    unseen = directions(X, np.ones(len(X)))[1]
-    norms = np.sqrt(np.einsum("ij,ij->j", X, X))
-    tangled = np.linalg.norm(unseen, axis=1) * np.where(norms, norms, 1) > 1e-6
-    names = [name for name in np.compress(tangled, design.names) if name != "Intercept"]
-    names += [str(term) for term, positions in terms if not positions]
-    if names:
-        more = f" and {len(names) - 8} more" * (len(names) > 8)
-        warn(
-            f"The data cannot show the effect of {', '.join(names[:8])}{more}: each is "
-            "the same in every row or follows from other terms, so its coefficient "
-            "rests on the prior. Leave one out, or look at how the rows were chosen.",
-            ConstantTermWarning,
-        )
 
 
 def _column_name(keyword: str, name: Any) -> str | None:

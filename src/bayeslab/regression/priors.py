@@ -3,19 +3,18 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
 
 from bayeslab.core.types import Array
-from bayeslab.exact import log_kernel
-from bayeslab.laplace import MAX_NEWTON_STEPS, line_search
+from bayeslab.regression.directions import ROUNDING, directions
 from bayeslab.regression.families import Family, NegativeBinomial
-from bayeslab.regression.fast.likelihood import slices
+from bayeslab.regression.widening import LEVEL_SD, Widener
 
-SLOPE_SD, LEVEL_SD = 2.5, 5.0
-"""Of the effect of one unit of spread, and of the linear predictor at the means."""
-ENTANGLED, CRAMPED = 4.0, 2.0
-"""How many times too narrow the prior may be, judged by X alone and at a trial fit."""
-MAX_WIDENINGS, BLOCK_ROWS, ROUNDING = 30, 2048, 4e-15
+SLOPE_SD = 2.5
+"""Of the effect of one unit of a column's spread."""
+SD_PER_MEDIAN_GAP = 1.5
+"""A normal's sd is about this many times its median distance from the median."""
+FARTHEST_ROW = 1e12
+"""In typical gaps. Rounding error would swamp a fit that allowed for a farther one."""
 LARGEST_SCALE = 1e100
 """Variances of larger columns, or of their coefficients, may overflow."""
 
@@ -48,111 +47,51 @@ def prior_for(X: Array, names: list[str], family: Family, mean: Any, sd: Any) ->
 
 def default_prior(X: Array, family: Family, mean: Array) -> Prior:
     """Return a weak prior on standardised columns, widened where it cramps the data."""
-    weights = np.ones(len(X)) * getattr(family, "trials", 1)
-    seen, unseen = directions(X, weights)
-    # The level is the intercept, or else columns that sum to one, as in "0 + g + x".
-    level = (ones := (X == 1).all(axis=0)) & (ones.cumsum() == 1)
-    level = level if level.any() else weights @ X @ seen @ seen.T > 0.5
-    level &= np.abs(X @ level - 1).max() < 1e-12
+    trials = np.ones(len(X)) * getattr(family, "trials", 1)
+    seen, unseen = directions(X, trials)
+    level = _level(X, trials, seen)
     centre, spread, median, typical = np.array([_scales(x, level.any()) for x in X.T]).T
     to_raw, from_raw = _standardiser(centre, spread, level)
     mean = mean - level * (centre[~level] @ mean[~level])
     if isinstance(family, NegativeBinomial):  # rates have no natural zero
-        log_exposure = np.logaddexp.reduce(family.log_exposure * weights)
+        log_exposure = np.logaddexp.reduce(np.broadcast_to(family.log_exposure, len(X)))
         mean += level * (np.log(family.y.sum() + 0.5) - log_exposure)
 
-    # A root turns standard normals into standardised coefficients.
-    start, (room, errors) = np.eye(len(mean)), _room(X, weights, 0, seen)
-    root = _widen(start, from_raw @ room, errors, from_raw @ unseen, ENTANGLED)
+    widener = Widener(X, family, mean, to_raw, from_raw)
+    widener.make_room(trials, seen, unseen)
     # One far row inflates an sd, so trial fits may also go where the medians allow.
-    reach = from_raw @ _standardiser(median, typical, level)[0]
-    # The first trial is all but maximum likelihood, and is enough if that is precise.
-    for slack in [1e6] + [1] * MAX_WIDENINGS:
-        trial_root = slack * to_raw @ np.linalg.qr(np.vstack([root.T, reach.T]), "r").T
-        weights, shifts = _trial_fit(X, family, mean, trial_root)
-        seen, unseen = directions(X, weights)
-        (room, errors), previous = _room(X, weights, shifts, seen), root
-        root = _widen(root, from_raw @ room, errors, from_raw @ unseen, CRAMPED)
-        if (errors < 1).sum() == len(mean) if slack > 1 else root is previous:
-            break
-    kind = "default" if root is start else "widened"
+    widener.follow_trial_fits(reach=_standardiser(median, typical, level)[0])
+    root, kind = widener.root, "widened" if widener.widenings else "default"
     return Prior(np.linalg.solve(root, from_raw @ mean), 1.0, to_raw @ root, kind)
 
 
-def directions(X: Array, weights: Array) -> tuple[Array, Array]:
-    """Return axes that whiten the weighted rows of X, and axes that move no row."""
-    norms = np.hypot.reduce(R := _triangle(X, weights), initial=0) + ~R.any(axis=0)
-    _, lengths, turn = np.linalg.svd(R / norms)
-    axes = (turn / norms).T
-    if lengths[-1] < 1e-10:  # perhaps mere rounding, which a second pass clears
-        _, lengths, turn = np.linalg.svd(_triangle(X @ axes, weights))
-        axes = axes @ turn.T
-    rank = np.count_nonzero(lengths > ROUNDING * lengths[0])
-    return axes[:, :rank] / lengths[:rank], axes[:, rank:]
-
-
-def _room(X: Array, weights: Array, shifts: Any, axes: Array) -> tuple[Array, Array]:
-    """Return steps that move informative rows by LEVEL_SD, and those rows' errors."""
-    leverage = np.einsum("i,ij,ij->i", weights, Z := X @ axes, Z)
-    # A row that only fits itself determines nothing, unless it holds many events.
-    leverage /= np.maximum(1 - leverage / np.maximum(weights / 4, 1), 1e-6)
-    leverage /= 1 + (shifts / LEVEL_SD) ** 2  # rows fitted far out need more room
-    _, errors, turn = np.linalg.svd(_triangle(Z, leverage))
-    return axes @ turn.T * LEVEL_SD / errors, errors
-
-
-def _widen(root: Array, room: Array, errors: Array, unseen: Array, by: float) -> Array:
-    """Stretch a prior wherever it is `by` times narrower than `room`, or more."""
-    # What the data leave open (a repeated term, a rare level) keeps the prior it has.
-    idle = np.linalg.qr(np.linalg.solve(root, unseen)).Q
-    needed = (needed := np.linalg.solve(root, room)) - idle @ (idle.T @ needed)
-    vague = (needed / np.linalg.norm(needed, axis=0))[:, errors > 1]
-    size = np.maximum(np.linalg.norm(needed, axis=1, keepdims=True), 1)
-    overlap = np.linalg.lstsq(vague / size, needed / size)[0].clip(-8, 8)
-    # Room fades as the rows' linear predictors become less certain than +-1.
-    needed = (needed - vague @ overlap * (errors < 1)) / np.hypot(1, errors**2)
-    axes, ratios, _ = np.linalg.svd(needed, full_matrices=False)
-    stretch = (ratios - 1) * (ratios > by)
-    return root + root @ axes * stretch @ axes.T if stretch.any() else root
-
-
-def _trial_fit(X: Array, family: Family, mean: Array, root: Array) -> tuple[Array, ...]:
-    """Return each row's information at the mode, and its distance from the prior's."""
-    b, offset = family.logistic_form(np.zeros(()))  # an inferred r is taken as 1
-    y, start, z = family.y, X @ mean + offset, np.zeros(len(root))
-
-    def height(z: Array) -> float:
-        return log_kernel(start + X @ (root @ z), y, b - y).sum() - z @ z / 2
-
-    reached = height(z)
-    for _ in range(MAX_NEWTON_STEPS):
-        shifts = X @ (root @ z)
-        p, q = special.expit(start + shifts), special.expit(-start - shifts)
-        R = np.vstack([_triangle(X, weights := b * p * q) @ root, np.eye(len(z))])
-        axes = np.linalg.inv(np.linalg.qr(R, "r"))
-        step = axes @ (((y * q - (b - y) * p) @ X @ root - z) @ axes)
-        if (abs(X @ (root @ step)) < 0.3 + abs(shifts) / 1000).all():
-            break
-        z, reached = line_search(height, z, reached, step)
-    return weights * (weights > ROUNDING), shifts
-
-
-def _triangle(X: Array, weights: Array) -> Array:
-    """Return R from the QR of weighted rows. X.T @ X would lose half the digits."""
-    blocks = (X[at] * weights[at, None] ** 0.5 for at in slices(len(X), BLOCK_ROWS))
-    return np.linalg.qr(np.vstack([np.linalg.qr(block, "r") for block in blocks]), "r")
+def _level(X: Array, weights: Array, seen: Array) -> Array:
+    """Mark the intercept, or else any columns that sum to one, as in "0 + g + x"."""
+    is_one = (X == 1).all(axis=0)
+    if is_one.any():
+        return np.arange(len(is_one)) == is_one.argmax()
+    level = weights @ X @ seen @ seen.T > 0.5  # least squares for a column of ones
+    return level & np.allclose(X @ level, 1, rtol=0, atol=1e-12)
 
 
 def _scales(x: Array, centred: bool) -> tuple[float, ...]:
     """Return a column's centre and spread, and then the same by medians."""
-    gaps = np.abs(x - (median := np.partition(x, len(x) // 2)[len(x) // 2]))
-    if not len(gaps := gaps[gaps > ROUNDING * abs(median)]):
+    median = _middle(x)
+    gaps = np.abs(x - median)
+    gaps = gaps[gaps > ROUNDING * abs(median)]
+    if not len(gaps):  # a constant column
         return (median * centred, abs(median) or 1) * 2
     centre = x.mean() * centred
-    # A rare level has a tiny sd, but that is no reason to expect a huge effect.
-    spread = max(np.mean((x - centre) ** 2), np.mean(gaps**2) / 4) ** 0.5
-    typical = 1.5 * np.partition(gaps, len(gaps) // 2)[len(gaps) // 2]
-    return centre, spread, median * centred, max(typical, 1e-12 * spread)
+    # A rare level has a tiny sd, but that is no reason to expect a huge effect. Half
+    # the gap is the sd that it would have if it were as common as the other.
+    spread = max(np.mean((x - centre) ** 2), np.mean((gaps / 2) ** 2)) ** 0.5
+    typical = max(SD_PER_MEDIAN_GAP * _middle(gaps), spread / FARTHEST_ROW)
+    return centre, spread, median * centred, typical
+
+
+def _middle(x: Array) -> float:
+    """Return a median that is one of the values, so that a dummy's is 0 or 1."""
+    return np.partition(x, len(x) // 2)[len(x) // 2]
 
 
 def _standardiser(centre: Array, spread: Array, level: Array) -> tuple[Array, Array]:

@@ -122,6 +122,21 @@ def test_a_huge_ratio_of_rates_is_not_shrunk(ratio):
     assert abs(mode[1] - observed) < 0.1 * np.linalg.norm(axes[1])
 
 
+@pytest.mark.parametrize("seed", [4, 236, 350])
+def test_a_prior_that_precise_data_contradict_gives_way(seed):
+    """Sixty rows of skewed columns, a few of which rest on one row each."""
+    rng = np.random.default_rng(seed)
+    shapes = ["mostly zero", "doses", "mostly zero", "normal", "mostly zero"]
+    X = with_intercept(*(SHAPES[shape](rng, 60) for shape in shapes))
+    beta = 3 * rng.normal(size=6) / np.quantile(abs(X), 0.9, axis=0)
+    trials = np.full(60, 20)
+    family = Binomial(rng.binomial(trials, special.expit(X @ beta)), trials)
+    estimate, root = maximum_likelihood(X, family, beta)
+    assert (
+        np.linalg.norm(np.linalg.solve(root, posterior(X, family)[0] - estimate)) < 0.5
+    )
+
+
 def bernoulli(rng, log_odds):
     ones = np.ones(len(log_odds))
     return Binomial(1.0 * (rng.random(len(ones)) < special.expit(log_odds)), ones)

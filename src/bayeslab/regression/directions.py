@@ -61,9 +61,10 @@ def warn_if_hidden(design: "Design") -> None:
     names = [name for name in np.compress(hidden, design.names) if name != "Intercept"]
     names += [str(term) for term, positions in terms if not positions]
     if names:
+        shown = ", ".join(names[:MOST_NAMED])
         more = f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
         warn(
-            f"The data cannot show the effect of {', '.join(names[:MOST_NAMED])}{more}: "
+            f"The data cannot show the effect of {shown}{more}: "
             "each is the same in every row, or follows from other terms exactly or "
             "nearly so. Its coefficient rests on the prior or on tiny differences. "
             "Leave one out, or look at how the rows were chosen.",

@@ -1,5 +1,6 @@
 """What went into a fit, read back out of it: its rows, its matrix and its terms."""
 
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -25,15 +26,18 @@ def fitted_rows(fit: "DataTree") -> "DataFrame":
     """
     import pandas as pd  # slow to import, so only on demand
 
+    from bayeslab.regression.saving import formula_of, problem_of
     from bayeslab.regression.tables.columns import TIMES
     from bayeslab.regression.tables.evaluation import without_unused_levels
+    from bayeslab.regression.tables.operations import RefusedOperationError
 
-    problem, design, *_ = arrays_of(fit)
+    problem, labels = problem_of(fit), set()
+    with suppress(RefusedOperationError):  # the rows can be read without the formula
+        labels = formula_of(fit, problem).labels
     rows = pd.DataFrame(index=range(len(problem.y)))
     for column, numbers in zip(problem.columns, problem.values, strict=True):
-        is_label = column.name in design.parsed.labels
         # Other numbers stay floats, so that a median can be put in their place.
-        values = column._replace(dtype="").decode(numbers, is_label)
+        values = column._replace(dtype="").decode(numbers, column.name in labels)
         if column.levels:
             values = without_unused_levels(values.astype("category"))
         elif column.kind in TIMES:  # days as floats are good to about a microsecond

@@ -19,7 +19,8 @@ from bayeslab.regression.priors import Prior
 from bayeslab.regression.tables import row_labels
 from bayeslab.regression.tables.columns import Column
 from bayeslab.regression.tables.design import Design, build
-from bayeslab.regression.tables.formula import parse
+from bayeslab.regression.tables.formula import Parsed, parse
+from bayeslab.regression.tables.operations import RefusedOperationError
 from bayeslab.regression.tables.problem import Problem, Settings
 from bayeslab.regression.tables.table import require_column
 
@@ -99,10 +100,10 @@ def parameters(beta: Array, log_r: Array | None) -> dict[str, Any]:
     return {"beta": (("chain", "draw", "term"), beta), **r}
 
 
-def open_fit(fit: Any) -> FitArrays:
-    """Read a fit, new or loaded from a file. This computes its design matrix."""
+def problem_of(fit: Any) -> Problem:
+    """Read a fit's rows, which takes no formula."""
     require_known_format(fit)
-    attrs, constants, posterior = fit.attrs, fit["constant_data"], fit["posterior"]
+    attrs, constants = fit.attrs, fit["constant_data"]
     settings = Settings(
         attrs["formula"],
         attrs["family"],
@@ -110,7 +111,7 @@ def open_fit(fit: Any) -> FitArrays:
         attrs.get("r"),
         tuple(attrs.get("log_r_prior", NegativeBinomial.log_r_prior)),
     )
-    problem = Problem(
+    return Problem(
         settings,
         [Column(**column) for column in json.loads(attrs["columns"])],
         constants["predictors"].values,
@@ -118,18 +119,37 @@ def open_fit(fit: Any) -> FitArrays:
         constants["size"].values,
         row_labels.unpack(constants),
     )
-    names = [c.name for c in problem.columns if c.name != settings.size_column]
-    parsed = parse(settings.formula, names, is_format_1=attrs["bayeslab_format"] == 1)
+
+
+def formula_of(fit: Any, problem: Problem) -> Parsed:
+    """Parse a fit's formula, under the rules of the fit's format."""
+    settings, held = problem.settings, [column.name for column in problem.columns]
+    names = [name for name in held if name != settings.size_column]
+    try:
+        parsed = parse(settings.formula, names, fit.attrs["bayeslab_format"] == 1)
+    except RefusedOperationError as error:
+        raise RefusedOperationError(
+            f"{error} This fit's formula uses it, so nothing that needs its design "
+            "matrix can be computed. The draws can still be read, and fitted_rows and "
+            "fit.observed_data hold the rows from which to fit again."
+        ) from None
     for name in parsed.columns_of(parsed.terms):
-        require_column(name, [column.name for column in problem.columns])
-    design = build(parsed, problem.columns, problem.values)
+        require_column(name, held)
+    return parsed
+
+
+def open_fit(fit: Any) -> FitArrays:
+    """Read a fit, new or loaded from a file. This computes its design matrix."""
+    problem = problem_of(fit)
+    design = build(formula_of(fit, problem), problem.columns, problem.values)
+    constants, posterior = fit["constant_data"], fit["posterior"]
     saved = constants["design_probe"].values
     if design.names != posterior["term"].values.tolist() or not np.allclose(
         probe(design.X), saved, rtol=0, atol=1e-8 * np.abs(design.X).max(axis=0)
     ):
         raise ValueError(
-            f"The formula {settings.formula!r} no longer gives the design matrix of "
-            "this fit: its terms or rows were edited, or formulaic has changed. Use "
+            f"The formula {fit.attrs['formula']!r} no longer gives the design matrix "
+            "of this fit: its terms or rows were edited, or formulaic has changed. Use "
             "the fit as it was returned, or fit again."
         )
     return FitArrays(

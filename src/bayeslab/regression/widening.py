@@ -13,8 +13,9 @@ LEVEL_SD = 5.0
 """How far a linear predictor may easily move: from evens to odds of 150 to 1."""
 ENTANGLED, CRAMPED = 4.0, 2.0
 """How many times too narrow the prior may be, judged by X alone and at a trial fit."""
-CONTRADICTED = 2.0
-"""A trial fit this many prior sds out, and more precise than the prior, overrules it."""
+CONTRADICTED, CLEAR = 2.0, 4.0
+"""A trial fit overrules the prior if it is this many prior sds from the centre, and
+this many standard errors. Separated rows can reach the first, but not the second."""
 FLAT = 1e6
 """A prior this many times wider gives all but maximum likelihood, yet has a mode."""
 MAX_TRIALS = 30
@@ -92,7 +93,8 @@ class Widener:
         """Bring a fit that contradicts the prior to within half an sd of its centre."""
         axes, errors, _ = np.linalg.svd(self._in_prior_sds(seen), full_matrices=False)
         distances = np.abs(self._in_prior_sds(change) @ axes)
-        self._stretch(axes, 2 * distances, (distances > CONTRADICTED) & (errors < 1))
+        is_far = distances > np.maximum(CONTRADICTED, CLEAR * errors)
+        self._stretch(axes, 2 * distances, is_far)
 
     def _in_prior_sds(self, steps: Array) -> Array:
         return np.linalg.solve(self.root, self.from_raw @ steps)

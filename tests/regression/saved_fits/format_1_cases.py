@@ -40,6 +40,12 @@ CASES = {
     "booleans": ("y ~ 0 + flag + flag:x + I(k > 1):n", {}),
     "exp10": ("y ~ exp10(x) + exp2(x) + np.log1p(k)", {}),
     "earlier_rows": ("y ~ I(x.cumsum()) + I(x.rolling(2, 1).mean())", {}),
+    "row_numbers": ("y ~ np.arange(len(x)) + I(x / np.nanmax(x))", {}),
+    "lambdas": (
+        "y ~ x.apply(lambda x: x**2 if 0 < x < 0.9 else 0) + n.apply(np.log)"
+        ' + city.map(lambda x: x in ["Genf ", "Bern"]) + np.array([x % 2 for x in k])',
+        {},
+    ),
     "scales": ('y ~ I(pain >= "l") + I(g.cat.codes) + I(city == "Genf ")', {}),
     "transforms": (
         "y ~ bs(x, df=4) + poly(n, 2) + scale(`body mass `) + center(when):stay",

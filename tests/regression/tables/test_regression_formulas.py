@@ -128,6 +128,13 @@ def test_a_scale_keeps_its_unused_levels_but_they_get_no_coefficient():
         "np.max([x, z], axis=0)",
         "np.sin(2 * np.pi * x).clip(0, None)",
         "g.str.upper().str[0] == 'A'",
+        "(x - np.nanmedian(x)) / x.size / np.linalg.norm(z)",
+        "np.digitize(x, np.arange(-1, 3)) + np.searchsorted(np.linspace(1, 3, 4), z)",
+        "x - x.agg('mean')",
+        "z.apply(np.log).multiply(x)",
+        "x.apply(lambda v: 1 / int(v) if 1 <= v < 3 or v < -1 else max(v, 0))",
+        "g.map(lambda v: v in ('a', 'b') and not v.startswith('b'))",
+        "np.array([v**2 if v not in [1, 2] else 0 for v in x])",
     ],
 )
 def test_an_operation_is_that_of_pandas_and_new_rows_do_not_move_it(code):
@@ -150,6 +157,8 @@ def test_an_operation_is_that_of_pandas_and_new_rows_do_not_move_it(code):
         "x.expanding().max()",
         "x - x.groupby(g).transform('mean')",
         "np.arange(len(x))",
+        "x.transform(lambda s: s.cumsum())",
+        "x.groupby(g).transform(lambda s: s - s.mean())",
         "x.values[::-1]",
     ],
 )
@@ -158,6 +167,18 @@ def test_a_term_that_reads_other_rows_is_fitted_but_not_extended(code):
     assert bl.predict(fit).sizes["row"] == 60
     with pytest.raises(ValueError, match="reads the other rows"):
         bl.predict(fit, TABLE[:5])
+
+
+def test_a_lambda_sees_tidy_labels_and_cannot_overflow():
+    table = TABLE.assign(g=TABLE["g"] + " ", k=np.arange(60))
+    X = design("g.map(lambda v: v == 'a ') + k.apply(lambda v: v**20)", table).X
+    np.testing.assert_allclose(X.T[1:], [TABLE["g"] == "a", np.arange(60.0) ** 20])
+
+
+def test_a_term_may_be_computed_from_names_that_identify_the_rows():
+    table = TABLE.assign(name=TABLE["g"] + TABLE.index.astype(str))
+    X = design("I(name.str.startswith('a'))", table).X
+    np.testing.assert_array_equal(X[:, 1], TABLE["g"] == "a")
 
 
 WRITES = "open('mark', 'w')"
@@ -176,8 +197,12 @@ WRITES = "open('mark', 'w')"
         ("x.__class__", "__class__"),
         ("x.transform('to_csv', 0, 'mark')", "transform"),
         ("g.map(x.transform)", "transform"),
-        (f"x.map(lambda v: {WRITES})", "lambda"),
-        (f"[{WRITES} for v in x]", "for v in x"),
+        (f"x.map(lambda v: {WRITES})", "open"),
+        (f"[{WRITES} for v in x]", "open"),
+        ("x.apply('to_csv', args=['mark'])", "apply"),
+        ("x.agg('apply', 0, 'to_csv')", "agg"),
+        ("x.transform(lambda s: s.to_csv('mark'))", "to_csv"),
+        ("x.apply(lambda v: v * z)", "z in a function of v"),
         (f"scale(x, ddof={WRITES})", "open"),
         (f"Q({WRITES})", "Q"),
     ],
@@ -191,9 +216,10 @@ def test_other_operations_are_refused_by_name(
     with pytest.raises(ValueError, match=f"cannot use .*{name}"):
         bl.fit_logistic(formula, TABLE)
     for edited.attrs["bayeslab_format"] in (1, 2):
-        for function in (bl.predict, bl.fitted_rows, bl.log_evidence):
+        for function in (bl.predict, bl.design_matrix, bl.log_evidence):
             with pytest.raises(ValueError, match=f"cannot use .*{name}"):
                 function(edited)
+        assert bl.fitted_rows(edited)["x"].equals(TABLE["x"])
     assert not list(tmp_path.iterdir())
 
 

@@ -326,6 +326,8 @@ def test_yes_and_no_may_come_with_one_trial_each(fitted):
         ["NA", "None"],
         ["LOT 1", "LOT 2"],
         ["0-5 years", "6-9 years"],
+        ["<25", "25-29"],
+        ["<5", ">5"],
         ["#1", "#2"],
         ["1st", "2nd"],
         ["+", "-"],
@@ -370,6 +372,13 @@ def test_a_long_sum_is_a_total_whatever_it_is_called():
     with pytest.raises(ValueError, match="index 12 looks like a row of totals"):
         arrays(table, "y ~ 1", "negative_binomial")
     assert arrays(table[::-1], "y ~ 1", "negative_binomial")[2][0] == 24
+
+
+@pytest.mark.parametrize("label", ["Total", "All", "Subtotal"])
+def test_a_subtotal_for_each_group_is_found(label):
+    table = pd.DataFrame({"sex": ["F", "M", label] * 2, "y": [3, 4, 7, 5, 1, 6]})
+    with pytest.raises(ValueError, match="index 2 looks like a row of totals"):
+        arrays(table, "y ~ 1", "negative_binomial")
 
 
 def test_total_may_be_a_real_category():
@@ -466,6 +475,7 @@ def test_bad_predictors_are_refused_everywhere(message, fitted):
             for texts in [
                 ["70 kg", "71kg", "80 KG"],
                 ["70", "71 kg", "80 kg"],
+                ["<0.5", "<0.5", "<0.5", "0.7", "1.2"],
                 ["1 year", "2 years", "10 years"],
                 ["₹1,200", "₹900"],
                 ["R$ 12", "R$ 7"],

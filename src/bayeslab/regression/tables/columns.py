@@ -21,7 +21,7 @@ TIMES = ("date", "duration")
 _DIGITS = r"[-+−]?[.,]?\d[\d\s.,'’]*([eE][-+]?\d+)?"
 _CURRENCY = r"[A-Z]{0,3}[$¢-¥฿\u20a0-\u20c0]"
 _NUMBER = re.compile(
-    rf"[(<>~]?\s*[-+−]?\s*({_CURRENCY})?\s*{_DIGITS}\s*([-%)]|{_CURRENCY})?"
+    rf"[(~]?\s*[-+−]?\s*({_CURRENCY})?\s*{_DIGITS}\s*([-%)]|{_CURRENCY})?"
     r"|[A-Za-z]{2,3}\.? \d+([.,]\d+)+"
 )
 _WITH_UNIT = re.compile(rf"{_DIGITS}\s*(?P<unit>[^\d\s])\D*")
@@ -68,17 +68,17 @@ class Column(NamedTuple):
         return pd.Series(numbers.astype(np.int64 if is_integer else float))
 
 
-def read_column(values: pd.Series, as_category: bool = False) -> tuple[Column, Array]:
-    """Describe and encode a column. `as_category` says that the formula has C(...)."""
+def read_column(
+    values: pd.Series, as_category: bool = False, is_factor: bool = True
+) -> tuple[Column, Array]:
+    """Describe and encode a column, which a formula may have in C(...) or bare."""
     name = str(values.name)
     kind = _KINDS.get(infer_dtype(values), "category")
     if kind in TIMES:
         return Column(name, kind, []), _days(values, kind)
     if kind != "category":
-        numbers, dtype = (
-            _finite(values),
-            np.array(values.iloc[:1].to_numpy()[0]).dtype.name,
-        )
+        numbers = _finite(values)
+        dtype = np.array(values.iloc[:1].to_numpy()[0]).dtype.name
         if not (as_category and np.abs(numbers).max() > LARGEST_WHOLE_NUMBER):
             return Column(name, kind, [], dtype), _as_typed(numbers, dtype)
     codes, levels = categories_of(values)
@@ -87,7 +87,7 @@ def read_column(values: pd.Series, as_category: bool = False) -> tuple[Column, A
         hint = f" If they are labels, write C({quoted(name)})."
         if not is_categorical:
             refuse_disguised(name, codes, levels, hint)
-            if len(levels) > max(MOST_SPARSE_LEVELS, len(codes) / 2):
+            if is_factor and len(levels) > max(MOST_SPARSE_LEVELS, len(codes) / 2):
                 raise ValueError(
                     f"Column {name!r} has {len(levels):,} different values in "
                     f"{len(codes):,} rows, such as {examples(levels)}, and each would "

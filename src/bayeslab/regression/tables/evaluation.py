@@ -1,15 +1,28 @@
 """Carry out a formula's steps on the columns of a fit."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bayeslab.core.types import Array
-from bayeslab.regression.tables.columns import TIMES, Column, are_whole, tidy
+from bayeslab.regression.tables.columns import (
+    LARGEST_WHOLE_NUMBER,
+    TIMES,
+    Column,
+    are_whole,
+    tidy,
+)
 from bayeslab.regression.tables.formula import Parsed, explained
-from bayeslab.regression.tables.operations import SUMMARIES, WINDOWS, ColumnName, Step
+from bayeslab.regression.tables.operations import (
+    SUMMARIES,
+    WINDOWS,
+    ColumnName,
+    Lambda,
+    Step,
+)
 from bayeslab.regression.tables.table import refuse_too_many_cells
 
 _MAY_OVERFLOW = {
@@ -19,6 +32,7 @@ _MAY_OVERFLOW = {
 }
 """Operations that integers are too narrow for, and how many operands each has."""
 _MAKE_MANY_COLUMNS = ("poly", "bs", "cr", "cs", "cc", "hashed")
+_NO_MEANING = "it reads the other rows, so it has no meaning for new ones"
 
 
 class Evaluator:
@@ -52,7 +66,8 @@ class Evaluator:
         with explained(f"{text} cannot be computed", remedy):
             value = self._value(step)
             if not isinstance(value, dict) and np.shape(value)[:1] != (self.rows,):
-                raise ValueError("it must give one value for each row")
+                fault = "it must give one value for each row"
+                raise ValueError(_NO_MEANING if self.has_new_rows else fault)
         return value
 
     def _value(self, step: Any, is_fragment: bool = False) -> Any:
@@ -61,6 +76,8 @@ class Evaluator:
             return column.decode(numbers, step in self.parsed.labels)
         if isinstance(step, str) and not (is_fragment or self.parsed.is_format_1):
             return tidy(step) if tidy(step) in self.levels else step
+        if isinstance(step, Lambda):
+            return partial(self._at, step.body)
         if not isinstance(step, Step):
             return step
         is_transform = hasattr(step.function, "__is_stateful_transform__")
@@ -73,15 +90,32 @@ class Evaluator:
         if is_transform:
             keywords["_state"] = self.memory.setdefault(step, {})
         result = self._apply(step, arguments, keywords)
+        if self.parsed.is_format_1:  # which remembers only its transforms
+            return result
         # Not np.max([a, b], axis=0), which goes along each row.
         of_column = step.name in SUMMARIES and isinstance(arguments[0], pd.Series)
         if of_column or np.isscalar(result):
             self.memory[step] = result
-        if self.has_new_rows and step.name in WINDOWS and not self.parsed.is_format_1:
-            raise ValueError(
-                f"{step.name} reads the other rows, so it has no meaning for new ones"
-            )
+        if self.has_new_rows and step.name in WINDOWS:
+            raise ValueError(_NO_MEANING)
         return result
+
+    def _at(self, step: Any, value: Any, is_fragment: bool = False) -> Any:
+        """Compute part of a lambda's body, given the value of its argument."""
+        if isinstance(step, ColumnName):
+            return value
+        if not isinstance(step, Step):
+            return self._value(step, is_fragment)
+        if step.name == "if":
+            test, yes, no = step.arguments
+            return self._at(yes if self._at(test, value) else no, value)
+        is_fragment = step.name not in ("eq", "ne", "list", "tuple")
+        result = step.function(
+            *(self._at(part, value, is_fragment) for part in step.arguments),
+            **{name: self._at(part, value) for name, part in step.keywords.items()},
+        )
+        is_huge = isinstance(result, int) and abs(result) > LARGEST_WHOLE_NUMBER
+        return float(result) if is_huge else result
 
     def _apply(self, step: Step, arguments: list[Any], keywords: dict[str, Any]) -> Any:
         if step.name == "add" and all(kind_of(value) == "b" for value in arguments):

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from formulaic.transforms import TRANSFORMS
@@ -17,20 +17,27 @@ def _words(text: str) -> set[str]:
     return set(text.split())
 
 
-SUMMARIES = _words("""mean median std var min max sum prod quantile percentile ptp len
-    average any all count nunique mode unique sorted value_counts nanmean nanstd""")
+SUMMARIES = _words("""mean median std var sem min max sum prod quantile percentile ptp
+    len average any all count size nunique mode unique sorted value_counts amin amax
+    nanmean nanmedian nanstd nanvar nanmin nanmax nansum nanquantile nanpercentile""")
 """These reduce a column to values that a fit remembers for new rows."""
-WINDOWS = _words("""cumsum cumprod cummin cummax shift lag diff pct_change rank rolling
-    expanding ewm ffill bfill groupby transform duplicated arange roll argsort""")
+WINDOWS = _words("""cumsum cumprod cummin cummax cumcount shift lag diff pct_change rank
+    rolling expanding ewm ffill bfill interpolate groupby ngroup first last duplicated
+    factorize roll argsort gradient transform agg""")
 """These give a row a value that depends on the rows around it."""
+_CALLERS = _words("apply transform agg")
+"""These take a function, and pandas would let that be any method, given by its name."""
 _ROW_METHODS = _words("""abs round clip astype between isin map replace where mask get
-    fillna isna notna eq ne lt le gt ge add sub mul div pow mod to_numpy tolist lower
-    upper title strip split slice startswith endswith contains match fullmatch
+    fillna isna notna isnull notnull eq ne lt le gt ge add sub subtract mul multiply div
+    divide truediv floordiv pow mod to_numpy tolist lower upper title capitalize
+    casefold strip lstrip rstrip removeprefix removesuffix zfill split slice find cat
+    startswith endswith contains match fullmatch isdigit as_ordered as_unordered
     remove_unused_categories rename_categories reorder_categories set_categories""")
-_METHODS = _ROW_METHODS | SUMMARIES | WINDOWS
-_ATTRIBUTES = _words("str cat codes values iloc")
-_NUMPY = _words("""where select clip round around digitize interp isin isclose sinc
-    nan_to_num array asarray column_stack ones_like float64 int64 pi e inf nan""")
+_METHODS = _ROW_METHODS | SUMMARIES | WINDOWS | _CALLERS
+_ATTRIBUTES = _words("str cat codes values iloc size shape")
+_NUMPY = _words("""where select clip round around fix digitize searchsorted interp isin
+    isclose sinc polyval nan_to_num array asarray column_stack ones_like zeros_like
+    arange linspace float32 float64 int8 int16 int32 int64 pi e inf nan""")
 _NUMPY |= {n for n, f in vars(np).items() if type(f) is np.ufunc and not f.signature}
 _TYPES = _words("int float bool str Treatment Poly Sum Helmert Diff")
 _BUILT_IN = _words("int float bool str abs round pow len min max sum sorted list range")
@@ -42,6 +49,7 @@ _NAMED: dict[str, Any] = {
     **{name: TRANSFORMS[name] for name in _TRANSFORMS},
     **{f"np.{n}": vars(np)[n] for n in (_NUMPY | SUMMARIES | WINDOWS) & set(vars(np))},
     **{f"contr.{name}": getattr(TRANSFORMS["contr"], name) for name in _CONTRASTS},
+    "np.linalg.norm": np.linalg.norm,
     "exp10": lambda x: 10.0**x,  # formulaic's own computes x**10
 }
 _OPERATORS: dict[type, str] = {
@@ -51,6 +59,11 @@ _OPERATORS: dict[type, str] = {
     ast.Invert: "invert", ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le",
     ast.Gt: "gt", ast.GtE: "ge",
 }  # fmt: skip
+_TESTS: dict[type, Callable[..., bool]] = {
+    ast.In: lambda item, items: item in items,
+    ast.NotIn: lambda item, items: item not in items,
+}
+"""These mean something only for one value at a time, inside a lambda."""
 _ADVICE = {
     "offset": "Name the column with exposure=, and do not take its log",
     "cbind": "Make the successes the outcome, and name their trials with trials=",
@@ -74,7 +87,13 @@ class Step:
     keywords: dict[str, Any] = field(default_factory=dict)
 
 
-def translate(code: str, columns: Sequence[str]) -> Any:
+class Lambda(NamedTuple):
+    """A function of one value, for which any column name in its steps stands."""
+
+    body: Any
+
+
+def translate(code: str, columns: Sequence[str], in_lambda: bool = False) -> Any:
     """Turn the Python in a formula into a step, or refuse what is not listed above."""
     aliases: dict[str, str] = {}
     # The prefix keeps `a b` apart from a column that is really called a_b.
@@ -90,11 +109,17 @@ def translate(code: str, columns: Sequence[str]) -> Any:
             raise _refusal(name)
         name, owner = function.attr, visit(function.value)
         arguments = [visit(node) for node in nodes]
-        # pandas lets transform call any method by name.
-        is_summary = any(type(a) is str and a in SUMMARIES for a in arguments[:1])
-        if name not in _METHODS or (name == "transform" and not is_summary):
+        if name not in _METHODS or (
+            name in _CALLERS and not any(map(_is_allowed_function, arguments[:1]))
+        ):
             raise _refusal(name)
         return Step(name, partial(_call_method, name), [owner, *arguments])
+
+    def function_of(name: str, node: ast.expr) -> Lambda:
+        body = translate(ast.unparse(node), [name], in_lambda=True)
+        for other in set(columns_in(body)) - {name}:
+            raise _refusal(f"{aliases.get(other, other)} in a function of {name}")
+        return Lambda(body)
 
     def visit(node: ast.expr) -> Any:
         match node:
@@ -135,6 +160,23 @@ def translate(code: str, columns: Sequence[str]) -> Any:
             case ast.Dict(keys, items) if all(keys):
                 pairs = map(lambda *pair: ast.List([*pair]), keys, items)
                 return step("dict", lambda *values: dict(values), *pairs)
+            case ast.Lambda(ast.arguments([], [ast.arg(name)], defaults=[]), body):
+                return function_of(name, body)
+            case ast.ListComp(body, [ast.comprehension(ast.Name(name), items, [])]):
+                arguments = [function_of(name, body), visit(items)]
+                return Step("each", lambda f, v: np.array([*map(f, v)]), arguments)
+            case ast.IfExp(test, yes, no) if in_lambda:
+                return step("if", None, test, yes, no)
+            case ast.BoolOp(op, [a, *rest]) if in_lambda:
+                b = ast.BoolOp(op, rest) if rest[1:] else rest[0]
+                return step("if", None, a, *((a, b) if type(op) is ast.Or else (b, a)))
+            case ast.Compare(a, [op, *ops], [b, *rest]) if in_lambda and ops:
+                both = ast.Compare(a, [op], [b]), ast.Compare(b, ops, rest)
+                return visit(ast.BoolOp(ast.And(), [*both]))
+            case ast.Compare(a, [op], [b]) if in_lambda and type(op) in _TESTS:
+                return step("in", _TESTS[type(op)], a, b)
+            case ast.UnaryOp(ast.Not(), a) if in_lambda:
+                return step("not", operator.not_, a)
             case ast.BoolOp() | ast.Compare() | ast.UnaryOp():
                 raise _refusal(ast.unparse(node), "Write conditions with & | ~ or isin")
         raise _refusal(ast.unparse(node))
@@ -162,6 +204,12 @@ class RefusedOperationError(ValueError):
 def _refusal(name: str, advice: str = "Compute it beforehand") -> Exception:
     advice = _ADVICE.get(name, advice)
     return RefusedOperationError(f"A formula cannot use {name}. {advice}.")
+
+
+def _is_allowed_function(value: Any) -> bool:
+    if type(value) is str:
+        return value in SUMMARIES
+    return isinstance(value, Lambda) or callable(value)
 
 
 def _call_method(name: str, owner: Any, /, *arguments: Any, **keywords: Any) -> Any:

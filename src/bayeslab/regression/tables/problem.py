@@ -110,7 +110,8 @@ def _read_columns(
     tables.refuse_too_many_cells(len(table), len(names), "Use a sample of the rows.")
     columns, values = [], np.empty((len(names), len(table)))
     for row, name in zip(values, names, strict=True):
-        column, row[:] = read_column(table[name], name in parsed.labels)
+        roles = name in parsed.labels, name in parsed.steps
+        column, row[:] = read_column(table[name], *roles)
         columns.append(column)
     misreadings.refuse_misused_values(parsed, columns, values)
     return columns, values

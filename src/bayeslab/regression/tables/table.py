@@ -108,26 +108,33 @@ def rows_with_data(table: pd.DataFrame, names: Sequence[str]) -> Array:
 
 
 def refuse_totals(table: pd.DataFrame, outcome: str, labels: set[str]) -> None:
-    """Refuse the row with the largest outcome, if it is the total of the others."""
+    """Refuse the row with the largest outcome, if it is a total of other rows."""
     if not pd.api.types.is_numeric_dtype(values := table[outcome].infer_objects()):
         return
     counts = values.to_numpy(float, na_value=0)
     top = int(counts.argmax())
     if np.count_nonzero(counts == counts[top]) > 1:
         return
-    is_sum = counts[top] == counts.sum() / 2
+
+    def are_sums(rows: Any) -> bool:
+        return bool(2 * counts[rows].sum() == counts.sum())
+
+    def says_total(cells: pd.Index) -> bool:
+        if not _PERHAPS_TOTAL.fullmatch(label := simplified(cells[top])):
+            return False
+        rows = cells.isin([cells[top]])  # several, if each group has its subtotal
+        return are_sums(rows) or (rows.sum() == 1 and bool(_TOTAL.fullmatch(label)))
+
     is_long = np.count_nonzero(counts) > FEWEST_UNLABELLED_ADDENDS
     columns = [table.index.get_level_values(n) for n in range(table.index.nlevels)]
     columns += [pd.Index(v) for name, v in table.items() if name not in labels]
-    pattern = _PERHAPS_TOTAL if is_sum else _TOTAL
-    if (is_sum and is_long and top == len(table) - 1) or any(
-        pattern.fullmatch(simplified(cells[top])) and (cells == cells[top]).sum() == 1
-        for cells in columns
+    if (is_long and top == len(table) - 1 and are_sums(top)) or any(
+        map(says_total, columns)
     ):
         raise ValueError(
             f"Column {outcome!r}: the row with index {examples(table.index[[top]])} "
-            "looks like a row of totals. Drop it, as skipfooter=1 does for a file's "
-            "last line. If it is an observation, rename it or move it up the table."
+            "looks like a row of totals. Drop it and any like it, as skipfooter=1 does "
+            "for a file's last line. If it is an observation, rename it or move it up."
         )
 
 

@@ -122,7 +122,7 @@ def test_a_huge_ratio_of_rates_is_not_shrunk(ratio):
     assert abs(mode[1] - observed) < 0.1 * np.linalg.norm(axes[1])
 
 
-@pytest.mark.parametrize("seed", [4, 236, 350])
+@pytest.mark.parametrize("seed", [4, 92, 236, 350, 375])
 def test_a_prior_that_precise_data_contradict_gives_way(seed):
     """Sixty rows of skewed columns, a few of which rest on one row each."""
     rng = np.random.default_rng(seed)

@@ -50,7 +50,8 @@ def default_prior(X: Array, family: Family, mean: Array) -> Prior:
     trials = np.ones(len(X)) * getattr(family, "trials", 1)
     seen, unseen = directions(X, trials)
     level = _level(X, trials, seen)
-    centre, spread, median, typical = np.array([_scales(x, level.any()) for x in X.T]).T
+    scales = [_scales(x, centred=bool(level.any())) for x in X.T]
+    centre, spread, median, typical = np.transpose(scales)
     to_raw, from_raw = _standardiser(centre, spread, level)
     mean = mean - level * (centre[~level] @ mean[~level])
     if isinstance(family, NegativeBinomial):  # rates have no natural zero

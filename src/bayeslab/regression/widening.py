@@ -13,7 +13,7 @@ LEVEL_SD = 5.0
 """How far a linear predictor may easily move: from evens to odds of 150 to 1."""
 ENTANGLED, CRAMPED = 4.0, 2.0
 """How many times too narrow the prior may be, judged by X alone and at a trial fit."""
-CONTRADICTED, CLEAR = 2.0, 4.0
+CONTRADICTED, CLEAR = 1.5, 3.0
 """A trial fit overrules the prior if it is this many prior sds from the centre, and
 this many standard errors. Separated rows can reach the first, but not the second."""
 FLAT = 1e6

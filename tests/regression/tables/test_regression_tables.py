@@ -97,6 +97,8 @@ LAYOUTS = {
     "small integers": changed(k=CLEAN["k"].astype("uint8")),
     "other headings": CLEAN.join(pd.DataFrame({0: CLEAN["x"], "Unnamed: 6": np.nan})),
     "a dict": CLEAN.to_dict("list"),
+    "a dict of dicts": CLEAN.to_dict(),
+    "invisible spaces": changed(g=np.resize([" \u200b", ""], ROWS) + CLEAN["g"]),
     "polars": pl.DataFrame(CLEAN.to_dict("list")),
     "spaces round labels": changed(
         g=np.resize(["a", " b", "c ", "a\xa0", "b", " c"], ROWS)
@@ -292,6 +294,7 @@ def test_numbers_as_text_may_be_declared_labels():
         ("y ~ I(g == ' c ') + g.isin(['a '])", "y ~ I(g == 'c') + I(g == 'a')"),
         ("y ~ I(k.astype(str) == '2')", "y ~ I(k == 2)"),
         ("y ~ I(g.str.startswith('a ') | (x > 0))", "y ~ I(x > 0)"),
+        ("y ~ exp(x > 0)", "y ~ exp(1.0 * (x > 0))"),
         ("y ~ exp10(x)", "y ~ I(10**x)"),
         ("y ~ I(g.map({'a': 1, 'b': 2, 'c': 4}))", "y ~ I(1 + (g=='b') + 3*(g=='c'))"),
     ],
@@ -438,6 +441,8 @@ def test_bad_predictors_are_refused_everywhere(message, fitted):
         ("y ~ scale(xx)", CLEAN, r"no column 'xx'. Did you mean x\?"),
         ("y ~ log(k - 1)", CLEAN, r"log\(k - 1\) is not a finite number in 10 of 40"),
         ("y ~ log(g)", CLEAN, r"log\(g\) cannot be computed"),
+        ("y ~ I(~k)", CLEAN, "-1 and -2"),
+        ("y ~ I(g.str.split())", CLEAN, "cannot be computed.*list"),
         ("y ~ sqrt(k)", CLEAN, "Write np.sqrt"),
         ("y ~ ln(k)", CLEAN, "cannot use ln"),
         ("y ~ x + offset(log(n))", CLEAN, "exposure="),

@@ -161,7 +161,7 @@ def plain(values: pd.Series) -> pd.Series:
 
 def tidy(text: str) -> str:
     """Remove what cannot be seen: outer spaces, and the way an accent is encoded."""
-    return unicodedata.normalize("NFC", text).strip("\ufeff\u200b").strip()
+    return unicodedata.normalize("NFC", text).strip().strip("\ufeff\u200b").strip()
 
 
 def are_whole(numbers: Array) -> bool:

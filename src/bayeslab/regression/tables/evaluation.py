@@ -68,6 +68,8 @@ class Evaluator:
             if not isinstance(value, dict) and np.shape(value)[:1] != (self.rows,):
                 fault = "it must give one value for each row"
                 raise ValueError(_NO_MEANING if self.has_new_rows else fault)
+            if np.ndim(value) == 1 and kind_of(value) == "O":
+                set(value)  # refuses lists, which cannot be labels
         return value
 
     def _value(self, step: Any, is_fragment: bool = False) -> Any:
@@ -120,6 +122,9 @@ class Evaluator:
     def _apply(self, step: Step, arguments: list[Any], keywords: dict[str, Any]) -> Any:
         if step.name == "add" and all(kind_of(value) == "b" for value in arguments):
             raise ValueError('+ means "or" for booleans. To count, write 1 * a + b')
+        is_bitwise = step.name == "invert" and kind_of(arguments[0]) in "iu"
+        if is_bitwise and not self.parsed.is_format_1:
+            raise ValueError('~ turns 0 and 1 into -1 and -2. For "not", write x == 0')
         if step.name == "exp10" and self.parsed.is_format_1:
             return np.power(arguments[0], 10)
         if step.name == "C":
@@ -132,6 +137,11 @@ class Evaluator:
         if not (self.parsed.is_format_1 and any(map(np.ndim, operands))):
             arguments[: len(operands)] = widened(operands)
         result = step.function(*arguments, **keywords)
+        is_half = getattr(result, "dtype", None) == np.float16 and isinstance(
+            step.function, np.ufunc
+        )
+        if is_half and not self.parsed.is_format_1:  # as NumPy computes exp(True)
+            result = step.function(*(1.0 * value for value in arguments), **keywords)
         were_whole = operands and all(kind_of(value) in "iub" for value in operands)
         if were_whole and kind_of(result) == "f" and are_whole(np.asarray(result)):
             return result.astype(np.int64) if np.ndim(result) else int(result)

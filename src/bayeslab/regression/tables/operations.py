@@ -148,7 +148,8 @@ def translate(code: str, columns: Sequence[str], in_lambda: bool = False) -> Any
                 name = _OPERATORS[type(op)]
                 return step(name, getattr(operator, name), a, b)
             case ast.UnaryOp(op, a) if type(op) in _OPERATORS:
-                return step("sign", getattr(operator, _OPERATORS[type(op)]), a)
+                name = _OPERATORS[type(op)]
+                return step(name, getattr(operator, name), a)
             case ast.Subscript(owner, key):
                 return step("item", operator.getitem, owner, key)
             case ast.Slice(start, stop, stride):

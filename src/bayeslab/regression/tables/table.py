@@ -35,13 +35,12 @@ def as_table(data: Any, wanted: Sequence[str]) -> pd.DataFrame:
     spelling = {tidy(name): name for name in wanted}
     data = data.to_pandas() if hasattr(type(data), "to_pandas") else data  # polars
     if isinstance(data, pd.Series):
-        is_column = tidy(str(data.name)) in spelling and not set(wanted) <= {
-            *data.index
-        }
+        is_row = set(wanted) <= set(data.index)
+        is_column = tidy(str(data.name)) in spelling and not is_row
         label = None if data.name is None else [data.name]
         data = data.to_frame() if is_column else pd.DataFrame([dict(data)], label)
     elif isinstance(data, Mapping):
-        one_row = all(np.ndim(value) == 0 for value in data.values())
+        one_row = not any(map(pd.api.types.is_list_like, data.values()))
         data = pd.DataFrame([dict(data)] if one_row else dict(data))
     if not isinstance(data, pd.DataFrame):
         raise ValueError(

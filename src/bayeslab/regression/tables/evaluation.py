@@ -69,7 +69,7 @@ class Evaluator:
                 fault = "it must give one value for each row"
                 raise ValueError(_NO_MEANING if self.has_new_rows else fault)
             if np.ndim(value) == 1 and kind_of(value) == "O":
-                set(value)  # refuses lists, which cannot be labels
+                hash(next(iter(value)))  # refuses lists, which cannot be labels
         return value
 
     def _value(self, step: Any, is_fragment: bool = False) -> Any:
@@ -137,9 +137,8 @@ class Evaluator:
         if not (self.parsed.is_format_1 and any(map(np.ndim, operands))):
             arguments[: len(operands)] = widened(operands)
         result = step.function(*arguments, **keywords)
-        is_half = getattr(result, "dtype", None) == np.float16 and isinstance(
-            step.function, np.ufunc
-        )
+        is_ufunc = isinstance(step.function, np.ufunc) and step.function.nout == 1
+        is_half = is_ufunc and getattr(result, "dtype", None) == np.float16
         if is_half and not self.parsed.is_format_1:  # as NumPy computes exp(True)
             result = step.function(*(1.0 * value for value in arguments), **keywords)
         were_whole = operands and all(kind_of(value) in "iub" for value in operands)

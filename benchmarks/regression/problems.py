@@ -25,10 +25,11 @@ class Problem:
     size: np.ndarray | None = None
     """Each row's trials, or for counts its exposure."""
     prior_sd: float = 2.5
+    intercept: bool = True
 
     @property
     def X(self):
-        return np.column_stack([np.ones(len(self.y)), self.predictors])
+        return np.hstack([np.ones((len(self.y), int(self.intercept))), self.predictors])
 
     @property
     def sizes(self):
@@ -37,7 +38,7 @@ class Problem:
     def as_call(self):
         """Return bayeslab's fitting function, formula, table and keywords."""
         table = pd.DataFrame(self.predictors).add_prefix("x")
-        formula = "y ~ " + " + ".join(table.columns)
+        formula = f"y ~ {self.intercept:d} + " + " + ".join(table.columns)
         table = table.assign(y=self.y)
         keywords = {"prior_sd": self.prior_sd, "progress": False}
         if self.size is not None:
@@ -85,12 +86,23 @@ def sparse(rows, terms):
     return Problem(rng.binomial(1, special.expit(linear)), predictors.astype(float))
 
 
-def claims(rows, terms):
-    rng = np.random.default_rng(3)
+def claims(rows, terms, seed=3):
+    rng = np.random.default_rng(seed)
     predictors, linear = simulate(rng, rows, terms, 0.5, 0.8)
     exposure = rng.uniform(0.2, 3, rows)
     y = rng.poisson(exposure * np.exp(linear) * rng.gamma(3, 1 / 3, rows))
     return Problem(y, predictors, counts=True, size=exposure)
+
+
+def levels(count, counts=False, each=10, seed=4, prior_sd=2.5):
+    """One factor with a coefficient for each level, which suits a diagonal mass."""
+    rng, level = np.random.default_rng(seed), np.arange(count).repeat(each)
+    linear = rng.normal(size=count)[level]
+    if counts:
+        y = rng.poisson(np.exp(linear) * rng.gamma(3, 1 / 3, len(level)))
+    else:
+        y = rng.binomial(1, special.expit(linear - 0.5))
+    return Problem(y, np.eye(count)[level], counts, None, prior_sd, intercept=False)
 
 
 PROBLEMS = {

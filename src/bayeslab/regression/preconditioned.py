@@ -1,6 +1,7 @@
 """HMC in coordinates where the posterior is nearly a standard normal (chapter 15)."""
 
 import math
+from copy import copy
 from functools import partial
 
 import numpy as np
@@ -19,6 +20,8 @@ QUARTER_TURN = math.pi / 2
 """The length of path that takes a standard normal to an independent point."""
 WINDOWS = (30, 60, 150, 300)
 """Steps between refits of the shape. Warm-up ends early once the chains mix well."""
+ENOUGH_WINDOW = 240
+"""Draws in a window that settle a stride of 1. A stride of n takes n^2 as many."""
 MAX_CORRELATION = 0.55
 """Between one kept draw and the next."""
 MAX_LEAPFROGS = 200
@@ -102,12 +105,13 @@ class QuarterTurnKernel(Kernel):
         return max(min(self.tuner.settled, QUARTER_TURN), QUARTER_TURN / MAX_LEAPFROGS)
 
     def review(self, window: Window) -> bool:
-        """Find the steps that a draw needs. One is enough, once a refit is done."""
+        """Find the steps that a draw needs. Stop once a refitted shape has shown it."""
         is_first = self.correlations.size == 0
         self.correlations = lag_correlations(self.shape.place(window.positions))
         slowest = max(self.correlations.max(), MAX_CORRELATION)
         self.needed_stride = math.ceil(math.log(MAX_CORRELATION) / math.log(slowest))
-        return self.needed_stride == 1 and not is_first
+        settled = max(math.sqrt(window.energies.size / ENOUGH_WINDOW), 1)
+        return self.needed_stride <= settled and not is_first
 
     def reshape(self, rng: np.random.Generator, state: State, window: Window) -> State:
         """Refit the shape to all but the first fifth of the window."""
@@ -126,11 +130,24 @@ def sample_by_hmc(
     shape: Shape,
     starts: Array,
     target_accept: float,
+    segments: int,
 ) -> Trace:
-    """Warm up from a first shape, then take the draws."""
-    runner.bar.total += sum(WINDOWS)
-    state = warm_up(runner, kernel, kernel.start(shape, starts), WINDOWS, target_accept)
-    return take_draws(runner, kernel, state)
+    """Warm up from a first shape, then take the draws.
+
+    On small arrays NumPy moves thirty points almost as quickly as four. So each chain
+    is `segments` runs from its start, warmed up side by side and then laid end to end.
+    """
+    wide = copy(runner)
+    wide.chains, wide.draws = runner.chains * segments, -(-runner.draws // segments)
+    runner.bar.total += sum(WINDOWS) + wide.draws - runner.draws
+    state = kernel.start(shape, starts.repeat(segments, axis=0))
+    state = warm_up(wide, kernel, state, WINDOWS, target_accept)
+    positions, statistics = take_draws(wide, kernel, state)
+
+    def join(runs: Array) -> Array:
+        return runs.reshape(runner.chains, -1, *runs.shape[2:])[:, : runner.draws]
+
+    return Trace(join(positions), {name: join(s) for name, s in statistics.items()})
 
 
 def stretch_last(shape: Shape, factor: float) -> Shape:

@@ -5,6 +5,7 @@ returned all come from one frozen kernel.
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -27,14 +28,18 @@ TRUSTED_STRIDES = (1, 2, 4, 12, math.inf)
 """The most steps a draw that each pilot is large enough to vouch for."""
 HMC_ACCEPTANCE = 0.8
 HMC_ATTEMPTS = 3
+MIN_SEGMENT = 125
+"""The fewest draws in a segment of an HMC chain, and about the steps in its warm-up."""
 MIN_EFFICIENCY = 0.3
 """A run with fewer effective draws per draw is counted as warm-up and done again."""
 
 # Costs are counted in rows: one is the time that a proposal spends on a row of data.
 HMC_PASSES = 4
 """Passes through the data in a typical HMC step."""
-HMC_OVERHEAD = 8000
-"""The calls to NumPy in a chain's HMC step, which proposals in a batch are spared."""
+HMC_OVERHEAD = 4000
+"""A draw's share of HMC's warm-up and calls to NumPy, which proposals are spared."""
+STEP_OVERHEAD = 32_000
+"""The calls to NumPy in one HMC step, however many points it moves."""
 DRAW_OVERHEAD = 300
 """A kept draw's share of the rest of a fit, such as its diagnostics."""
 
@@ -93,6 +98,14 @@ def affordable_stride(model: Model) -> float:
     return HMC_PASSES + HMC_OVERHEAD / _cost_in_rows(model)
 
 
+def segments_for(runner: Runner, model: Model) -> int:
+    """Return the segments in an HMC chain: each shares overhead, but needs warm-up."""
+    most = runner.draws // MIN_SEGMENT
+    work = runner.chains * HMC_PASSES * _cost_in_rows(model)
+    # The n that minimises (overhead + n work) (warm-up + draws / n).
+    return max(min(int(math.sqrt(most * STEP_OVERHEAD / work)), most), 1)
+
+
 def shortfall(draws: Array) -> float:
     """Return how many times longer a run should have been: 1 or less if it is fine."""
     total = draws.shape[0] * draws.shape[1]
@@ -111,9 +124,10 @@ def _sample_by_hmc(
     runner: Runner, model: Model, shape: Shape, starts: Array, reruns: int
 ) -> tuple[Trace, Record]:
     stride, acceptance = 1, HMC_ACCEPTANCE
+    sample = partial(preconditioned.sample_by_hmc, segments=segments_for(runner, model))
     for attempt in range(1, HMC_ATTEMPTS + 1):
         kernel = preconditioned.QuarterTurnKernel(model, stride)
-        trace = preconditioned.sample_by_hmc(runner, kernel, shape, starts, acceptance)
+        trace = sample(runner, kernel, shape, starts, acceptance)
         missing = shortfall(trace.positions)
         at_limit = kernel.stride < stride
         if missing <= 1 or at_limit or attempt == HMC_ATTEMPTS:

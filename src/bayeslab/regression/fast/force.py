@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from bayeslab.core.types import Array, Gradient
-from bayeslab.regression.fast.likelihood import MAX_PSI, Likelihood, row_slopes
+from bayeslab.regression.fast.likelihood import logistic_parts
 from bayeslab.regression.fast.rows import Block
 from bayeslab.regression.model import Model
 from bayeslab.whitening import Shape
@@ -32,27 +32,26 @@ def force_on(model: Model, shape: Shape) -> Gradient:
     parts = [_whitened_rows(block, shape) for block in likelihood.blocks]
     if likelihood.infers_r:  # log r is one row more, with a b of zero
         parts.append((axes[-1:].T, centre[-1:], np.zeros((2, 1))))
-    to_rows, psi, b = (
+    to_rows, psi, (fixed, per_r) = (
         np.hstack(each, dtype=np.float32) for each in zip(*parts, strict=True)
     )
     scaled = axes / model.prior_sd[:, None]
     constant = likelihood.y_design[:-1] @ axes
     constant += (model.prior_mean - centre) / model.prior_sd @ scaled
     precision = (scaled.T @ scaled).astype(np.float32)
-    if likelihood.infers_r:
-        pull = _pull_with_r(to_rows, psi, b, likelihood)
-    else:
-        # b logistic(psi) is b / 2 + b tanh(psi / 2) / 2, and tanh is the quicker.
-        to_rows /= 2
-        half_psi, from_rows = psi / 2, np.multiply(b[0, :, None], to_rows.T, order="C")
-        constant -= from_rows.sum(axis=0, dtype=float)
-
-        def pull(z: Array) -> Array:
-            return np.tanh(z.dot(to_rows) + half_psi).dot(from_rows)
+    from_rows = np.ascontiguousarray(to_rows.T)
 
     def force(z: Array) -> Array:
         z = z.astype(np.float32)
-        return constant - (pull(z) + z.dot(precision)).astype(float)
+        chances, totals = logistic_parts(z.dot(to_rows) + psi)
+        if likelihood.infers_r:
+            r = chances[:, -1:] * totals[:, -1:]  # the odds in the last row
+            loads = chances * (fixed + r * per_r)
+            gammas = special.digamma(likelihood.counts + r).dot(likelihood.repeats)
+            loads[:, -1] = r[:, 0] * (np.log(totals).dot(per_r) - gammas)
+        else:
+            loads = chances * fixed
+        return constant - (loads.dot(from_rows) + z.dot(precision)).astype(float)
 
     return force
 
@@ -63,20 +62,3 @@ def _whitened_rows(block: Block, shape: Shape) -> tuple[Array, Array, Array]:
     gentler = np.maximum(np.linalg.norm(along, axis=1) / MAX_STEEPNESS, 1)
     psi = block.design @ np.append(shape.centre, 1)
     return (along.T / gentler).astype(np.float32, "C"), psi / gentler, block.row_b
-
-
-def _pull_with_r(
-    to_rows: Array, psi: Array, b: Array, likelihood: Likelihood
-) -> Gradient:
-    """Sum the slopes along each row, of which the last stands for log r."""
-    (fixed, per_r), from_rows = b, np.ascontiguousarray(to_rows.T)
-    counts, repeats = likelihood.counts, likelihood.repeats
-
-    def pull(z: Array) -> Array:
-        log_odds = z.dot(to_rows) + psi
-        r = np.exp(np.minimum(log_odds[:, -1:], MAX_PSI))
-        loads, in_r = row_slopes(log_odds, fixed, per_r, r)
-        loads[:, -1] = r[:, 0] * (in_r - special.digamma(counts + r).dot(repeats))
-        return loads.dot(from_rows)
-
-    return pull

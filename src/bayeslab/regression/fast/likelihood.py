@@ -66,10 +66,10 @@ class Likelihood:
         slopes = np.tile(self.y_design, (len(positions), 1))
         by_r = np.zeros(len(positions))
         for block in self.blocks:
-            psi, (fixed, per_r) = columns @ block.design.T, block.row_b
-            in_psi, in_r = row_slopes(psi, fixed, per_r, r[:, None])
-            slopes -= in_psi @ block.design
-            by_r -= in_r
+            fixed, per_r = block.row_b
+            chances, totals = logistic_parts(columns @ block.design.T)
+            slopes -= chances * (fixed + r[:, None] * per_r) @ block.design
+            by_r -= np.log(totals) @ per_r
         if self.infers_r:
             slopes[:, -2] += r * (by_r + self._sum_over_counts(special.digamma, r))
         return slopes[:, :-1]
@@ -87,17 +87,16 @@ class Likelihood:
             psi, (fixed, per_r) = columns @ block.design.T, block.row_b
             # Changing axes before squaring keeps nearly collinear columns apart.
             along = block.design[:, :-1] @ axes
-            odds = np.exp(-np.abs(psi))
-            variances = odds / (1 + odds) ** 2
+            chances, totals = logistic_parts(psi)
+            variances = chances / totals
             weights = fixed * variances.mean(axis=0) + per_r * (r @ variances) / count
             if count > 1 and not self.infers_r:
                 weights = _allow_for_walls(weights, psi, fixed)
             scaled = np.sqrt(weights)[:, None] * along
             hessian -= scaled.T @ scaled
             if self.infers_r:
-                in_psi, in_r = row_slopes(psi, 0, per_r, r[:, None])
-                cross -= in_psi.mean(axis=0) @ along
-                by_r -= in_r
+                cross -= per_r * (r @ chances) / count @ along
+                by_r -= np.log(totals) @ per_r
         if self.infers_r:
             by_r += self._sum_over_counts(special.digamma, r)
             by_r += r * self._sum_over_counts(lambda x: special.zeta(2, x), r)
@@ -122,16 +121,14 @@ class Likelihood:
         return np.column_stack([positions[:, :-1], log_r]), np.exp(log_r)
 
 
-def row_slopes(
-    psi: Array, fixed: Array | float, per_r: Array, r: Array
-) -> tuple[Array, Array]:
-    """Differentiate b log(1 + exp(psi)), where b = fixed + r * per_r.
+def logistic_parts(psi: Array) -> tuple[Array, Array]:
+    """Return logistic(psi) and 1 + exp(psi), which give every derivative.
 
-    Return the slope in each (position, row) psi, and that in r summed over the rows.
+    The log of the second has the first as its slope, and their ratio as its curvature.
     """
     odds = np.exp(np.minimum(psi, MAX_PSI))
     totals = odds + 1
-    return odds / totals * (fixed + r * per_r), np.log(totals).dot(per_r)
+    return odds / totals, totals
 
 
 def _allow_for_walls(weights: Array, psi: Array, b: Array) -> Array:

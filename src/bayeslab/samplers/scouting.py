@@ -1,5 +1,7 @@
 """Finding the mass before warm-up, without losing the modes that chains started in."""
 
+from functools import partial
+
 import numpy as np
 
 from bayeslab.core.chains import Trace
@@ -13,6 +15,10 @@ MAX_ROUNDS = 30
 SWEEPS_A_ROUND = 15
 VALLEY_DEPTH = 3.0
 """A fall in the log density that may be all that parts two modes."""
+PATH = np.r_[0:1:9j, 2]
+"""Where the density may be inspected, in steps: at every eighth, and as far again."""
+GLANCE, CLOSE_LOOK, END = [4, 9], [1, 2, 3, 5, 6, 7], 8
+"""Places in PATH."""
 
 
 def are_spread(starts: Array) -> bool:
@@ -29,22 +35,14 @@ def scout(
     Return where the chains got to, and a rough sd for each coordinate. Chains with one
     start may hop between modes, and so find them. Chains with their own may not.
     """
-    score, careful = forgiving(log_density), are_spread(state.position)
+    score, careful = partial(_score_all, log_density), are_spread(state.position)
     lengths = np.where(state.position == 0, 1, np.abs(state.position)) / 3
 
     def take_step(state: State, step: Array) -> tuple[State, Array]:
-        here, there = state.position, state.position + step
-        proposed = State(there, np.array([score(point) for point in there]))
+        proposed = State(there := state.position + step, score(there))
         log_ratio = proposed.log_density - state.log_density
-        log_ratio[careful & (log_ratio <= -VALLEY_DEPTH)] = -np.inf
-        for i in np.flatnonzero(careful & (log_ratio > -np.inf)):
-            # The density must not fall away on the step, nor for as far again. A long
-            # climb is looked at closely, since it may pass right over a narrow mode.
-            parts = np.arange(1, 9) / 8 if log_ratio[i] > VALLEY_DEPTH else [0.5]
-            path = [score(here[i] + part * step[i]) for part in [*parts, 2]]
-            path.insert(0, state.log_density[i])
-            if (np.maximum.accumulate(path) - path).max() > VALLEY_DEPTH:
-                log_ratio[i] = -np.inf
+        if careful:
+            log_ratio[_meets_a_valley(state, step, log_ratio, score)] = -np.inf
         return accept_or_stay(rng, state, proposed, log_ratio)
 
     for _ in range(MAX_ROUNDS):
@@ -60,6 +58,34 @@ def scout(
         if not climbing and (np.abs(moves.mean(axis=0) - 6) < 3).all():
             break
     return state, np.median(lengths, axis=0) / 2.38
+
+
+def _meets_a_valley(
+    state: State, step: Array, climb: Array, score: BatchDensity
+) -> Array:
+    """Say for each chain whether the density falls away on its step, or as far again.
+
+    A long climb is looked at closely, since it may pass right over a narrow mode.
+    """
+    heights = np.full((len(PATH), len(step)), np.nan)
+    heights[0], heights[END] = 0, climb
+    falls = climb <= -VALLEY_DEPTH
+    for places, concerned in (GLANCE, True), (CLOSE_LOOK, climb > VALLEY_DEPTH):
+        if (chains := concerned & ~falls).any():
+            points = (state.position + PATH[places, None, None] * step)[:, chains]
+            found = np.full((len(places), len(step)), np.nan)
+            found[:, chains] = score(np.concatenate(points)).reshape(len(places), -1)
+            heights[places] = found - state.log_density
+            falls |= (np.fmax.accumulate(heights) - heights > VALLEY_DEPTH).any(axis=0)
+    return falls
+
+
+def _score_all(log_density: BatchDensity, points: Array) -> Array:
+    """Score points together or, if one fails, apart."""
+    try:
+        return log_density(points)
+    except (ArithmeticError, ValueError):
+        return np.array([forgiving(log_density)(point) for point in points])
 
 
 def warn_if_abandoned(visited: Array, trace: Trace, log_density: BatchDensity) -> None:

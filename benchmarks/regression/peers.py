@@ -2,8 +2,8 @@
 
 Preparing compiles the model, and is not timed. It returns `run(seed)`, which gives
 (chain, draw, parameter) draws of beta, then r if there is one, and the CPU seconds
-that sampling took. Every sampler takes 1,000 draws in each of four chains, one chain
-after another, with its own default warm-up.
+that sampling took. Every sampler takes 1,000 draws in each of four chains, on one
+core, with its own default warm-up. On a huge problem nutpie takes one chain.
 """
 
 import json
@@ -12,7 +12,7 @@ import resource
 import subprocess
 import tempfile
 import time
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -82,15 +82,23 @@ def pymc_model(problem):
     return model
 
 
+@lru_cache(maxsize=1)
+def compiled_for_nutpie(problem):
+    import nutpie
+
+    return nutpie.compile_pymc_model(pymc_model(problem))
+
+
 def prepare_nutpie(problem, adaptation):
     import nutpie
 
-    compiled = nutpie.compile_pymc_model(pymc_model(problem))
     sample = partial(
-        nutpie.sample, compiled, chains=4, cores=1, adaptation=adaptation,
-        save_warmup=False, progress_bar=False,
+        nutpie.sample, compiled_for_nutpie(problem), adaptation=adaptation, cores=1,
+        chains=1 if problem.is_huge else 4, save_warmup=False, progress_bar=False,
     )  # fmt: skip
-    sample(draws=5, tune=10, seed=0)  # some compiling waits for the first call
+    sample(
+        draws=2, tune=2, maxdepth=2, seed=0
+    )  # some compiling waits for the first call
     return timed(lambda seed: sample(draws=1000, seed=seed))
 
 

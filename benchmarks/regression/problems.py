@@ -15,7 +15,7 @@ import bayeslab as bl
 LOG_R_PRIOR = (0, 2)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Problem:
     """An outcome, its predictors, and N(0, prior_sd^2) on every coefficient."""
 
@@ -34,6 +34,11 @@ class Problem:
     @property
     def sizes(self):
         return np.ones(len(self.y), int) if self.size is None else self.size
+
+    @property
+    def is_huge(self):
+        """Whether four chains of NUTS would take about a minute."""
+        return len(self.y) > 15_000
 
     def as_call(self):
         """Return bayeslab's fitting function, formula, table and keywords."""
@@ -117,9 +122,14 @@ PROBLEMS = {
     "wider-than-tall": lambda: logistic(50, 80),
     "rare": lambda: logistic(10_000, 4, intercept=-4.5, signal=1),
     "rare-sparse": lambda: sparse(3000, 30),
+    "levels": lambda: levels(60),
+    "tiny": lambda: logistic(15, 14),
     "separated": lambda: separated(100, 4),
     "quine": lambda: real("quine", "Days", counts=True),
     "claims": lambda: claims(2000, 15),
     "wide-counts": lambda: claims(150, 35),
+    "level-counts": lambda: levels(50, counts=True),
+    "few-counts": lambda: claims(45, 17),
+    "funnel": lambda: claims(25, 20, seed=8),
     "rand-visits": lambda: real("randhie", "mdvis", counts=True),
 }

@@ -2,11 +2,11 @@
 
     python -m benchmarks.regression.race --save
 
-docs/performance.md gives the method. Stan runs if CMDSTAN is set.
+docs/performance.md gives the method. nutpie is the default peer. `--peers pymc stan`
+is far slower, and Stan needs CMDSTAN to be set.
 """
 
 import argparse
-import os
 import sys
 from pathlib import Path
 
@@ -24,7 +24,7 @@ RUNS_FILE = ROOT / "benchmarks/results/regression.csv"
 CHAPTER_FILE = ROOT / "src/bayeslab/data/benchmarks/regression.csv"
 NUTPIE = ["nutpie-diag", "nutpie-low-rank"]
 SEEDS = range(1, 6)
-ENOUGH_SECONDS = 3
+ENOUGH_SECONDS = 2
 """A sampler is run with further seeds until it has used this much time."""
 MAX_GAP = 5
 """In standard errors, between two samplers' estimates of any mean or variance."""
@@ -59,9 +59,11 @@ def race(name, samplers):
             if not gap < MAX_GAP:
                 print(f"{sampler} DISAGREES on {name}: {gap:.1f}", file=sys.stderr)
             rows, terms = problem.X.shape
+            # The least of several ESSs is lower for a lone chain, so all are judged so.
+            ess = sum(map(worst_ess, draws[:, None] if problem.is_huge else [draws]))
             yield {
                 "problem": name, "rows": rows, "terms": terms, "sampler": sampler,
-                "seed": seed, "ess": round(worst_ess(draws)),
+                "seed": seed, "ess": round(ess),
                 "seconds": round(seconds, 4), "gap": round(gap, 2),
             }  # fmt: skip
             if (spent := spent + seconds) > ENOUGH_SECONDS:
@@ -122,10 +124,10 @@ def save(runs):
 
 
 def main():
-    peers = [*NUTPIE, "pymc"] + ["stan"] * ("CMDSTAN" in os.environ)
+    peers = [name for name in SAMPLERS if name != "bayeslab"]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--problems", nargs="+", choices=PROBLEMS, default=PROBLEMS)
-    parser.add_argument("--peers", nargs="*", choices=[*peers, "gibbs"], default=peers)
+    parser.add_argument("--peers", nargs="*", choices=peers, default=NUTPIE)
     parser.add_argument("--save", action="store_true", help="update the saved results")
     parser.add_argument("--saved", action="store_true", help="only print those")
     options = parser.parse_args()
@@ -142,7 +144,7 @@ def main():
         if options.save:
             save(pd.DataFrame(finished))
     runs = pd.DataFrame(records)
-    print(markdown(runs))
+    print(markdown(pd.read_csv(RUNS_FILE) if options.save else runs))
     if not (runs.gap < MAX_GAP).all():
         sys.exit("Some posteriors disagree, and those runs were left out.")
 

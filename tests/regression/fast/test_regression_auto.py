@@ -10,10 +10,11 @@ from regression_cases import (
     on_grid,
     with_intercept,
 )
-from scipy import special, stats
+from scipy import special
 
 import bayeslab as bl
 from bayeslab import hmc
+from bayeslab.core.chains import Runner
 from bayeslab.metropolis import State, metropolis_step
 from bayeslab.regression import independence, preconditioned
 from bayeslab.regression.fast import automatic
@@ -177,11 +178,13 @@ def test_probes_see_the_tail_that_a_pilot_misses():
 
 @pytest.mark.slow
 def test_walls_far_sharper_than_any_step():
-    # Each coefficient is a normal cut off at zero.
+    # Each coefficient is a normal cut off at zero, but for a leak about 1e-4 wide.
+    alone = Model(np.array([[1e4]]), bernoulli([1]), 0, 10)
+    exact = on_grid(alone, [(-0.005, 65)], points=10**6).marginal()
     model = Model(1e4 * np.eye(12), bernoulli(np.ones(12)), 0, 10)
     draws, _ = sample(model)
     assert least_ess(draws) > 1000
-    bl.check_posterior(draws, [stats.halfnorm(0, 10)] * 12)
+    bl.check_posterior(draws, [exact] * 12)
 
 
 def test_rare_events_need_few_steps():
@@ -206,7 +209,7 @@ def test_a_sticky_run_is_done_again(monkeypatch):
 
 
 @pytest.mark.parametrize("kernel", ["independence", "hmc"])
-@pytest.mark.parametrize(("chains", "draws"), [(1, 1), (1, 500), (7, 30)])
+@pytest.mark.parametrize(("chains", "draws"), [(1, 1), (1, 501), (7, 30)])
 def test_any_size_of_run_repeats_with_its_seed(kernel, chains, draws, request):
     if kernel == "hmc":
         request.getfixturevalue("only_hmc")
@@ -220,6 +223,26 @@ def test_chains_are_independent_of_each_other():
     draws, _ = sample(SMALL["bernoulli"])
     between = np.corrcoef(draws[..., 0])[np.triu_indices(4, 1)]
     assert np.abs(between).max() < 5 / np.sqrt(1000)
+
+
+def test_hmc_segments_are_laid_end_to_end_with_their_statistics(only_hmc):
+    model = SMALL["bernoulli"]
+    trace, _ = sample_regression(model, draws=1003, seed=1, progress=False)
+    lp = model.log_posterior(trace.positions.reshape(-1, 2)).reshape(4, 1003)
+    np.testing.assert_allclose(trace.statistics["lp"], lp)
+    # Only a rejection repeats a point, and at once. Interleaving would hide it from ESS.
+    for chain in trace.positions[..., 0]:
+        assert len(set(chain)) == 1 + np.count_nonzero(np.diff(chain)) < 1003
+
+
+def test_only_small_problems_with_long_runs_are_cut_into_segments():
+    def segments(model, draws=1000, chains=4):
+        return automatic.segments_for(Runner(draws, 0, chains, 0, False), model)
+
+    x, small = np.linspace(-1, 1, 20_000), SMALL["bernoulli"]
+    assert 1 < segments(small) <= 1000 // automatic.MIN_SEGMENT
+    assert segments(small, draws=200) == segments(small, chains=1000) == 1
+    assert segments(Model(with_intercept(x), bernoulli(x > 0), 0, 1)) == 1
 
 
 def test_bad_requests_are_refused():

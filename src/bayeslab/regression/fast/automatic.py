@@ -36,7 +36,7 @@ MIN_EFFICIENCY = 0.3
 # Costs are counted in rows: one is the time that a proposal spends on a row of data.
 HMC_PASSES = 4
 """Passes through the data in a typical HMC step."""
-HMC_OVERHEAD = 4000
+HMC_OVERHEAD = 2500
 """A draw's share of HMC's warm-up and calls to NumPy, which proposals are spared."""
 STEP_OVERHEAD = 32_000
 """The calls to NumPy in one HMC step, however many points it moves."""

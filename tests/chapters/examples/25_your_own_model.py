@@ -8,7 +8,7 @@ assert sensitivity["prior"].max() < 0.05 and max(scores["y"].pareto_k) < 0.7
 assert prior.prior_predictive["y"].mean("row").min() < 1200
 assert prior.prior_predictive["y"].mean("row").max() > 7500
 assert (recovered["high"] - recovered["low"]).max() < 1
-assert checked.posterior_predictive["y"].shape == (4, 250, 333)
+assert abs(checked.posterior_predictive["y"].mean() - outcome.mean()) < 5
 assert "first_log_likelihood" in saved and saved.posterior.equals(fit.posterior)
 
 # With weak priors, the posterior is that of least squares.

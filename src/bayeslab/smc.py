@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, special
+from scipy import optimize
 
 from bayeslab.core.types import Array
 from bayeslab.metropolis import accept_or_stay
@@ -13,7 +13,7 @@ from bayeslab.whitening import Shape, fit_to_draws
 MAX_MOVES = 50
 RARELY = 0.05
 """Steps shorten if fewer are accepted. Only long ones pass between modes."""
-FORGOTTEN = 0.15
+FORGOTTEN = 0.04
 """Moves stop when particles keep this share of their resampled positions."""
 
 
@@ -103,7 +103,7 @@ def scatter(
     memory, stride = np.ones(len(particles.position)), 1.0
     height = particles.log_prior + power * particles.log_likelihood
     # A normal that is too narrow starves the tail that the next stage will need.
-    widening = 1 + 0.3 / np.sqrt(particles.position.shape[1])
+    widening = 1 + 0.2 / np.sqrt(particles.position.shape[1])
     for _ in range(MAX_MOVES):
         keep = np.sqrt(1 - stride**2)
         wide = [Shape(shape.centre, widening * shape.axes) for shape in shapes]
@@ -144,11 +144,12 @@ def temper(
     while power < 1:
         # Reweight.
         rise = next_rise(particles.log_likelihood, 1 - power)
-        log_weights = rise * particles.log_likelihood
-        log_evidence += special.logsumexp(log_weights) - np.log(len(log_weights))
+        top = particles.log_likelihood.max()  # taken out, so that nothing underflows
+        weights = np.exp(rise * (particles.log_likelihood - top))
+        log_evidence += rise * top + np.log(weights.mean())
         power += rise
         # Resample.
-        rows = resample(rng, special.softmax(log_weights))
+        rows = resample(rng, weights)
         particles = Particles(*(field[rows] for field in particles))
         # Move.
         shapes = refit(shapes, particles.position)

@@ -115,6 +115,7 @@ def test_two_modes_get_their_weights():
     assert_evidence(result, -4 * np.log(4))
 
 
+@pytest.mark.slow
 def test_many_dimensions_do_not_inflate_the_evidence():
     result = run(lambda x: -np.vecdot(x, x), [stats.norm()] * 50, chains=2)
     assert_evidence(result, -25 * np.log(3))
@@ -161,9 +162,9 @@ def test_a_failed_run_says_so(log_likelihood, prior, chains, message):
         ({"prior": [stats.norm([0, 0])]}, "of one number"),
         ({"prior": [stats.norm(0, -1)]}, "valid parameters"),
         ({"particles": 10}, "particles must be"),
-        ({"particles": 10**9}, "have room for"),
+        ({"particles": 10**9}, "at most 10,000,000"),
         ({"chains": 0}, "chains must be"),
-        ({"log_likelihood": lambda x: np.log(x[:, 0])}, "NaN"),
+        ({"log_likelihood": lambda x: np.log(x[:, 0])}, "log_likelihood returned NaN"),
         ({"log_likelihood": lambda x: np.log(1.0 * (x[:, 0] > 4))}, "all but 0 of"),
         ({"log_likelihood": lambda x: 1e6 * x[:, 0], "particles": 200}, "500 stages"),
     ],

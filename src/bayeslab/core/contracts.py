@@ -15,11 +15,13 @@ NAN_ADVICE = (
 )
 
 
-def batched(log_density: LogDensity, vectorized: bool = False) -> BatchDensity:
+def batched(
+    log_density: LogDensity, vectorized: bool = False, name: str = "log_density"
+) -> BatchDensity:
     """Make a log density score many points at once, and refuse NaN or +inf."""
     if not callable(log_density):
         raise ValueError(
-            f"log_density must be a function, not {type(log_density).__name__}. For a "
+            f"{name} must be a function, not {type(log_density).__name__}. For a "
             "SciPy distribution, pass its logpdf."
         )
 
@@ -33,21 +35,19 @@ def batched(log_density: LogDensity, vectorized: bool = False) -> BatchDensity:
                 else [log_density(at := point) for point in given]
             )
         except (ArithmeticError, ValueError) as error:
-            message = f"log_density raised {error!r} at {at}. {NAN_ADVICE}"
+            message = f"{name} raised {error!r} at {at}. {NAN_ADVICE}"
             raise ValueError(message) from error
-        values = _one_number_each(raw, len(points), vectorized)
+        values = _one_number_each(raw, len(points), vectorized, name)
         top = values.argmax()  # finds a NaN first, and is quicker than max
         if not values[top] < np.inf:
             found = "+inf" if values[top] > 0 else "NaN"
-            raise ValueError(
-                f"log_density returned {found} at {points[top]}. {NAN_ADVICE}"
-            )
+            raise ValueError(f"{name} returned {found} at {points[top]}. {NAN_ADVICE}")
         return values
 
     return evaluate
 
 
-def _one_number_each(raw: Any, count: int, vectorized: bool) -> Array:
+def _one_number_each(raw: Any, count: int, vectorized: bool, name: str) -> Array:
     try:
         values = np.asarray(raw, dtype=float)
     except ValueError:
@@ -60,7 +60,7 @@ def _one_number_each(raw: Any, count: int, vectorized: bool) -> Array:
             else "Sum the terms, so that each point gives one number."
         )
         raise ValueError(
-            f"log_density returned {values.size} numbers for {count} point(s). {advice}"
+            f"{name} returned {values.size} numbers for {count} point(s). {advice}"
         )
     return values.reshape(count)
 

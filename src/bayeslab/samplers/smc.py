@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from xarray import DataTree
 
 MAX_STAGES = 500
+MAX_NUMBERS = 10**7
+"""In one population, of which a move holds about a dozen copies."""
 MAX_MEMORY = 0.7
 MAX_EVIDENCE_SD = 0.5
 MIN_POSSIBLE = 20
@@ -64,9 +66,11 @@ def sample_smc(
     """
     _require_priors(prior)
     count = require_count("particles", particles, max(100, 10 * len(prior)))
+    if count * len(prior) > MAX_NUMBERS:
+        raise ValueError(f"particles times coordinates may be at most {MAX_NUMBERS:,}.")
     chains = require_count("chains", chains, 1)
     labels = coordinate_labels(names, len(prior))
-    evaluate = batched(log_likelihood, vectorized)
+    evaluate = batched(log_likelihood, vectorized, "log_likelihood")
     trace = empty_trace((chains, len(prior)), count)
     maps = [_quantile_map(each) for each in prior]
 

@@ -218,7 +218,7 @@ def _risks(births: pd.DataFrame, nodes: Array) -> list[Array]:
 
 def _moments(values: Array, mass: Array) -> Pair:
     mean = float(mass @ values)
-    return mean, np.sqrt(mass @ (values - mean) ** 2)
+    return mean, float(np.sqrt(mass @ (values - mean) ** 2))
 
 
 # One case only, since each costs the student a fit.

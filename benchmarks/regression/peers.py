@@ -97,7 +97,7 @@ def prepare_nutpie(problem, adaptation):
         chains=1 if problem.is_huge else 4, save_warmup=False, progress_bar=False,
     )  # fmt: skip
     sample(
-        draws=2, tune=2, maxdepth=2, seed=0
+        draws=5, tune=10, maxdepth=2, seed=0
     )  # some compiling waits for the first call
     return timed(lambda seed: sample(draws=1000, seed=seed))
 

@@ -230,7 +230,7 @@ def test_hmc_segments_are_laid_end_to_end_with_their_statistics(only_hmc):
     trace, _ = sample_regression(model, draws=1003, seed=1, progress=False)
     lp = model.log_posterior(trace.positions.reshape(-1, 2)).reshape(4, 1003)
     np.testing.assert_allclose(trace.statistics["lp"], lp)
-    # Only a rejection repeats a point, and at once. Interleaving would hide it from ESS.
+    # Only a rejection repeats a point, and at once. Interleaving would hide that.
     for chain in trace.positions[..., 0]:
         assert len(set(chain)) == 1 + np.count_nonzero(np.diff(chain)) < 1003
 

@@ -34,6 +34,27 @@ def pytest_make_collect_report(collector):
     return report
 
 
+@pytest.fixture(autouse=True)
+def example_as_pasted(request):
+    """A public name's example sees none of its module's names, and leaves no figure."""
+    if not isinstance(request.node, pytest.DoctestItem):
+        yield
+        return
+    import matplotlib.pyplot as plt
+
+    from tools.api import public_names
+
+    if request.node.name in map(_full_name, public_names().values()):
+        request.node.dtest.globs.clear()
+    with plt.rc_context():
+        yield
+    plt.close("all")
+
+
+def _full_name(entry):
+    return f"{entry.__module__}.{entry.__qualname__}"
+
+
 def _cell(notebook, name, code):
     return IPyNbCell.from_parent(
         notebook,

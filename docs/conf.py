@@ -25,7 +25,8 @@ language = "en"
 
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx-mathjax-offline"]
 extensions += [
-    f"tools.book.{name}" for name in ("players", "slides", "search", "download")
+    f"tools.book.{name}"
+    for name in ("players", "slides", "search", "entries", "download")
 ]
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3

@@ -14,7 +14,10 @@ from bayeslab.core.types import Array
 def bayes_update(prior: ArrayLike, likelihood: ArrayLike) -> Array:
     """Return the posterior probability of each of a few candidates.
 
-    >>> bayes_update(prior=[0.5, 0.5], likelihood=[0.25, 0.75]).tolist()
+    `prior` and `likelihood` each hold one number for each candidate.
+
+    >>> import bayeslab as bl
+    >>> bl.bayes_update(prior=[0.5, 0.5], likelihood=[0.25, 0.75]).tolist()
     [0.25, 0.75]
     """
     _validate_candidates(prior, likelihood)
@@ -28,7 +31,10 @@ def beta_posterior(
 ) -> Any:
     """Update a Beta(a, b) prior, and return a frozen SciPy distribution.
 
-    >>> beta_posterior(4, 10, prior=(4, 7)).args
+    The data are `successes` in `trials`, and `prior` is (a, b).
+
+    >>> import bayeslab as bl
+    >>> bl.beta_posterior(4, 10, prior=(4, 7)).args
     (8, 13)
     """
     successes, trials = _validate(successes, trials, prior)
@@ -42,7 +48,12 @@ def beta_posteriors_after(
 ) -> list[Any]:
     """Return the posterior after the first n of one sequence, for each n in `counts`.
 
-    >>> [each.mean().item() for each in beta_posteriors_after([1, 1, 0], [0, 2])]
+    `tosses` is the sequence, of 0s and 1s, and `prior` is the Beta's (a, b). Each
+    posterior is a frozen SciPy distribution.
+
+    >>> import bayeslab as bl
+    >>> posteriors = bl.beta_posteriors_after([1, 1, 0], counts=[0, 2])
+    >>> [each.mean().item() for each in posteriors]
     [0.5, 0.75]
     """
     sequence, counts = np.asarray(tosses), list(counts)
@@ -58,7 +69,10 @@ def beta_log_evidence(
 ) -> float:
     """Return log p(y) for one particular sequence: no binomial coefficient.
 
-    >>> round(beta_log_evidence(1, 1), 4)  # log(1/2)
+    The sequence has `successes` in `trials`, and `prior` is the Beta's (a, b).
+
+    >>> import bayeslab as bl
+    >>> round(bl.beta_log_evidence(1, 1), 4)  # log(1/2)
     -0.6931
     """
     posterior = beta_posterior(successes, trials, prior)
@@ -68,7 +82,10 @@ def beta_log_evidence(
 def bernoulli_log_likelihood(successes: int, trials: int, theta: float) -> float:
     """Return log p(y | theta) for one particular sequence: no binomial coefficient.
 
-    >>> round(bernoulli_log_likelihood(1, 2, theta=0.5), 4)  # log(1/4)
+    The sequence has `successes` in `trials`, each with probability `theta`.
+
+    >>> import bayeslab as bl
+    >>> round(bl.bernoulli_log_likelihood(1, 2, theta=0.5), 4)  # log(1/4)
     -1.3863
     """
     successes, trials = _validate(successes, trials)
@@ -89,9 +106,13 @@ def log_kernel(psi: Array, successes: Array, failures: Array) -> Array:
 def model_probabilities(
     log_evidences: ArrayLike, prior: ArrayLike | None = None
 ) -> Array:
-    """Return each model's posterior probability. By default the prior is equal.
+    """Return each model's posterior probability. By default the `prior` is equal.
 
-    >>> model_probabilities([-5000, -5000 + np.log(3)]).round(2).tolist()
+    `log_evidences` holds each model's log marginal likelihood.
+
+    >>> import numpy as np
+    >>> import bayeslab as bl
+    >>> bl.model_probabilities([-5000, -5000 + np.log(3)]).round(2).tolist()
     [0.25, 0.75]
     """
     log_joint = _log_joint(log_evidences, prior)  # log prior + log evidence

@@ -20,8 +20,13 @@ def gibbs_sweep(
 ) -> tuple[Values, Statistics]:
     """Redraw each unknown in turn, given the newest values of all the others.
 
+    `state` maps names to values, and `conditionals` maps them to `draw(rng, state)`.
+    Return the new state, and an empty dict of statistics.
+
+    >>> import numpy as np
+    >>> import bayeslab as bl
     >>> conditionals = {"x": lambda rng, s: s["y"] + 1, "y": lambda rng, s: 2 * s["x"]}
-    >>> gibbs_sweep(np.random.default_rng(), {"x": 0, "y": 0}, conditionals)
+    >>> bl.gibbs_sweep(np.random.default_rng(), {"x": 0, "y": 0}, conditionals)
     ({'x': 1, 'y': 2}, {})
     """
     state = dict(state)
@@ -31,12 +36,16 @@ def gibbs_sweep(
 
 
 def draw_normal(rng: np.random.Generator, precision: Array, linear: Array) -> Array:
-    """Draw from the normal with this precision, given `linear` = precision @ mean.
+    """Return a normal draw with this `precision`, given `linear` = precision @ mean.
 
     The shapes are (d, d) and (d,), or (chain, d, d) and (chain, d) for many at once.
 
+    `rng` is a NumPy generator.
+
+    >>> import numpy as np
+    >>> import bayeslab as bl
     >>> precision, linear = 1e12 * np.eye(2), np.array([3e12, 5e12])
-    >>> draw_normal(np.random.default_rng(1), precision, linear).round(3)
+    >>> bl.draw_normal(np.random.default_rng(1), precision, linear).round(3)
     array([3., 5.])
     """
     root = np.linalg.cholesky(precision)  # precision = root @ root.T

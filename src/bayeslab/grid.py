@@ -33,7 +33,15 @@ BLOCK = 2**14
 
 @dataclass(frozen=True, repr=False)
 class GridPosterior:
-    """A posterior held as one probability for each cell of a regular grid."""
+    """A posterior held as one probability for each cell of a regular grid.
+
+    `grid_posterior` returns one. A `coordinate` is a parameter's position, from 0.
+
+    >>> import bayeslab as bl
+    >>> grid = bl.grid_posterior(lambda x: -x @ x / 2, [(-8, 8)])
+    >>> print(grid.marginal().ppf(0.975).round(2))
+    1.96
+    """
 
     edges: tuple[Array, ...]
     """The cell boundaries along each axis."""
@@ -67,17 +75,20 @@ class GridPosterior:
         return np.sqrt([self.marginal_mass(i) @ gap**2 for i, gap in enumerate(gaps)])
 
     def marginal_mass(self, coordinate: int = 0) -> Array:
-        """Sum the masses over every other coordinate."""
+        """Return the masses along one `coordinate`, summed over all the others."""
         moved = np.moveaxis(self.mass, coordinate, 0)
         return moved.sum(axis=tuple(range(1, moved.ndim)))
 
     def marginal(self, coordinate: int = 0) -> Any:
-        """Return one coordinate's posterior as a SciPy distribution."""
+        """Return one `coordinate`'s posterior as a SciPy distribution."""
         histogram = self.marginal_mass(coordinate), self.edges[coordinate]
         return stats.rv_histogram(histogram, density=False)
 
     def sample(self, draws: int = 1000, *, seed: Seed = None) -> Array:
-        """Return (draws, d) points: a cell by its mass, then a place within it."""
+        """Return (`draws`, d) points: a cell by its mass, then a place within it.
+
+        `seed` makes them repeatable.
+        """
         rng = as_generator(seed)
         chosen = rng.choice(self.mass.size, size=draws, p=self.mass.ravel())
         cells = np.unravel_index(chosen, self.mass.shape)
@@ -94,10 +105,12 @@ def grid_posterior(
 ) -> GridPosterior:
     """Lay a grid over `bounds`, evaluate the density in each cell, and normalise.
 
-    `points` is the number of cells along each axis. A `GridWarning` says when the
-    grid is too coarse for the posterior or cuts it off.
+    `log_density` maps a point, or (n, d) points if `vectorized`, to its log density.
+    Each axis has a (low, high) in `bounds`, and `points` cells. The result is a
+    `GridPosterior`. A `GridWarning` says when the grid is too coarse or too narrow.
 
-    >>> grid_posterior(lambda x: -x[0] ** 2 / 2, [(-8, 8)]).sd.round(6)
+    >>> import bayeslab as bl
+    >>> bl.grid_posterior(lambda x: -x[0] ** 2 / 2, [(-8, 8)]).sd.round(6)
     array([1.])
     """
     evaluate = batched(log_density, vectorized)

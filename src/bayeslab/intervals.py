@@ -13,12 +13,15 @@ from bayeslab.core.types import Array
 def credible_interval(
     distribution: Any, prob: float = 0.95, kind: str = "eti"
 ) -> tuple[float, float]:
-    """Return (low, high) holding `prob` of a frozen SciPy distribution.
+    """Return (low, high) holding `prob` of a frozen SciPy `distribution`.
 
     `kind` is "eti" for equal tails, or "hdi" for highest density.
 
-    >>> np.round(credible_interval(stats.beta(8, 13), kind="hdi"), 3).tolist()
-    [0.184, 0.584]
+    >>> from scipy import stats
+    >>> import bayeslab as bl
+    >>> low, high = bl.credible_interval(stats.beta(8, 13), kind="hdi")
+    >>> print(f"{low:.3f} to {high:.3f}")
+    0.184 to 0.584
     """
     _validate(distribution, prob, kind)
     below = (1 - prob) / 2 if kind == "eti" else shortest_tail(distribution, prob)
@@ -48,7 +51,8 @@ def binomial_coverage(intervals: ArrayLike, theta: ArrayLike) -> Array:
     `intervals[k]` is the (low, high) that the rule reports after k successes, for
     k = 0, ..., n. `theta` is one probability or an array of them.
 
-    >>> binomial_coverage([(0, 0.6), (0.4, 1)], [0.25, 0.5]).round(2).tolist()
+    >>> import bayeslab as bl
+    >>> bl.binomial_coverage([(0, 0.6), (0.4, 1)], [0.25, 0.5]).round(2).tolist()
     [0.75, 1.0]
     """
     low, high = _as_intervals(intervals).T

@@ -29,7 +29,14 @@ MAX_NEWTON_STEPS = 200
 class LaplaceApproximation(Shape):
     """The normal distribution that matches a posterior's peak and its curvature.
 
-    Its `cov` is the inverse of minus the Hessian of the log density at the mode.
+    `laplace_approximation` returns one. Its `cov` is the inverse of minus the Hessian
+    of the log density at the mode, and `sd` is the root of that diagonal. `marginal(i)`
+    is one coordinate's distribution, and `sample(draws)` makes draws.
+
+    >>> import bayeslab as bl
+    >>> peak = bl.laplace_approximation(lambda x: -((x[0] - 3) ** 2) / 8, [0])
+    >>> peak.mode.round(3), peak.cov.round(3)
+    (array([3.]), array([[4.]]))
     """
 
     log_peak: float
@@ -59,10 +66,16 @@ def laplace_approximation(
 ) -> LaplaceApproximation:
     """Climb from `start` to a mode, and fit a normal to the curvature there.
 
-    The answer is on the scale given: `bounds` confine the search and transform
-    nothing. A density with no smooth interior peak raises a ValueError.
+    `log_density` maps a point to a number or, if `vectorized`, (n, d) points to (n,).
+    `bounds` has a (low, high) for each coordinate. They confine the search and
+    transform nothing, so the answer is on the scale given.
 
-    >>> laplace_approximation(lambda x: -((x[0] - 3) ** 2) / 8, [0]).sd.round(6)
+    The result is a `LaplaceApproximation`, with `mode`, `cov`, `sd` and `log_evidence`.
+    A density with no smooth interior peak raises a ValueError.
+
+    >>> import bayeslab as bl
+    >>> peak = bl.laplace_approximation(lambda x: -((x[0] - 3) ** 2) / 8, [0])
+    >>> peak.sd.round(6)
     array([2.])
     """
     score, point = _confine(log_density, start, bounds, vectorized)

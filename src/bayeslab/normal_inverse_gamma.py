@@ -14,11 +14,12 @@ from bayeslab.core.types import Array, Seed
 class NormalInverseGamma:
     """A belief about beta and sigma² in the regression y ~ N(X beta, sigma² I).
 
-    It says that sigma² ~ InverseGamma(a, b), and that given sigma², beta is
-    N(mean, sigma² unit_cov). `unit_cov` is a matrix, or the list of its diagonal, and
-    `mean` is a number or a list. Data turn one such belief into another.
+    It says that sigma² ~ InverseGamma(`a`, `b`), and that given sigma², beta is N(mean,
+    sigma² unit_cov). `unit_cov` is a matrix, or the list of its diagonal, and `mean` is
+    a number or a list. Data turn one such belief into another.
 
-    >>> prior = NormalInverseGamma(mean=0, unit_cov=[100, 100], a=1, b=1)
+    >>> import bayeslab as bl
+    >>> prior = bl.NormalInverseGamma(mean=0, unit_cov=[100, 100], a=1, b=1)
     >>> posterior = prior.update([[1, 0], [1, 1], [1, 2]], [1.0, 3.1, 4.9])
     >>> posterior.mean.round(2)
     array([1.05, 1.95])
@@ -54,7 +55,7 @@ class NormalInverseGamma:
         return axes @ axes.T
 
     def update(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Return the posterior. X has one row an observation."""
+        """Return the posterior. `X` has one row for each outcome in `y`."""
         X, y = self._as_data(X, y)
         # The belief acts as d extra observations in a least-squares fit for the shift.
         rows = np.block(
@@ -83,7 +84,7 @@ class NormalInverseGamma:
         return stats.invgamma(self.a, scale=self.b)
 
     def predictive(self, X: ArrayLike) -> Any:
-        """Return a frozen Student t for a new outcome at each row of X, taken singly.
+        """Return a frozen Student t for a new outcome at each row of `X`, taken singly.
 
         The rows share beta, so their joint density is not the product of these.
         """
@@ -95,7 +96,10 @@ class NormalInverseGamma:
     def sample(
         self, size: int | tuple[int, ...] = (), *, seed: Seed = None
     ) -> dict[str, Array]:
-        """Return independent draws: "beta" of shape `(*size, d)`, and "sigma2"."""
+        """Return independent draws: "beta" of shape `(*size, d)`, and "sigma2".
+
+        `size` is a number or a shape, and `seed` makes the draws repeatable.
+        """
         rng = as_generator(seed)
         sigma2 = np.asarray(self.b / rng.gamma(self.a, size=size))
         noise = rng.standard_normal((len(self.mean), sigma2.size))

@@ -42,11 +42,13 @@ def sample_polya_gamma(
 ) -> Array:
     """Draw from PG(b, z) for any b > 0 and finite z, at a bounded cost for each draw.
 
-    `b` and `z` are broadcast against each other, and to `size` if it is given.
+    The shape `b` and the tilt `z` are broadcast against each other, and to `size` if it
+    is given, and the result has that shape. `seed` makes it repeatable.
 
-    >>> sample_polya_gamma([1, 2.5, 1000], [[0], [-300]], seed=1).shape
+    >>> import bayeslab as bl
+    >>> bl.sample_polya_gamma([1, 2.5, 1000], [[0], [-300]], seed=1).shape
     (2, 3)
-    >>> print(sample_polya_gamma(2.7, 0, size=100_000, seed=1).mean().round(1))
+    >>> print(bl.sample_polya_gamma(2.7, 0, size=100_000, seed=1).mean().round(1))
     0.7
     """
     b, z = np.asarray(b, dtype=float), np.abs(np.asarray(z, dtype=float))

@@ -14,7 +14,10 @@ _SINH_TAYLOR = [1 / math.factorial(2 * j + 3) for j in reversed(range(7))]
 def polya_gamma_mean(b: ArrayLike, z: ArrayLike) -> Array:
     """Return the mean of PG(b, z), which is b tanh(z / 2) / (2z).
 
-    >>> polya_gamma_mean(1, [0, 2]).round(4)
+    `b` is the shape and `z` the tilt. They are broadcast against each other.
+
+    >>> import bayeslab as bl
+    >>> bl.polya_gamma_mean(1, [0, 2]).round(4)
     array([0.25  , 0.1904])
     """
     b, z = as_parameters(b, z)
@@ -25,7 +28,10 @@ def polya_gamma_mean(b: ArrayLike, z: ArrayLike) -> Array:
 def polya_gamma_variance(b: ArrayLike, z: ArrayLike) -> Array:
     """Return the variance of PG(b, z), which is b (sinh z - z) / (4z³ cosh²(z / 2)).
 
-    >>> polya_gamma_variance(24, [0, 2]).round(4)
+    `b` is the shape and `z` the tilt. They are broadcast against each other.
+
+    >>> import bayeslab as bl
+    >>> bl.polya_gamma_variance(24, [0, 2]).round(4)
     array([1.    , 0.5124])
     """
     b, z = as_parameters(b, z)
@@ -43,7 +49,10 @@ def polya_gamma_laplace_transform(b: ArrayLike, z: ArrayLike, t: ArrayLike) -> A
 
     This is (cosh(z / 2) / cosh(sqrt(z² + 2t) / 2))**b.
 
-    >>> polya_gamma_laplace_transform(1, 0, [0, 2]).round(4)
+    `b` is the shape and `z` the tilt. They and `t` are broadcast against each other.
+
+    >>> import bayeslab as bl
+    >>> bl.polya_gamma_laplace_transform(1, 0, [0, 2]).round(4)
     array([1.    , 0.6481])
     """
     b, z = as_parameters(b, z)

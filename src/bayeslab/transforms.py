@@ -109,11 +109,16 @@ def transform(
 ) -> Transformed:
     """Move a density and its gradient to scales with no bounds.
 
-    `scales` has "log" for each positive coordinate, "logit" for each between 0 and 1,
-    and "identity" for the rest. Sample the result's `log_density` from
-    `to_free(start)`, then pass the draws to `to_original`, or the result to `restore`.
+    `log_density` maps a point to a number, and `gradient`, if given, to its
+    derivatives. `scales` has "log" for each positive coordinate, "logit" for each
+    between 0 and 1, and "identity" for the rest.
 
-    >>> free = transform(lambda x: -x[0], lambda x: [-1.0], scales=["log"])
+    The result has a `log_density`, with the Jacobian, and a `gradient`. Sample them
+    from `to_free(start)`, then pass the draws to `to_original`, or the sampler's result
+    to `restore`.
+
+    >>> import bayeslab as bl
+    >>> free = bl.transform(lambda x: -x[0], lambda x: [-1.0], scales=["log"])
     >>> float(free.log_density([0.0])), free.gradient([0.0]), free.to_original([0.0])
     (-1.0, array([0.]), array([1.]))
     """

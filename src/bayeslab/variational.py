@@ -18,6 +18,11 @@ class VariationalApproximation(Shape):
     """A normal fitted to a posterior, with its `mean`, `cov` and `sd`.
 
     `marginal(i)` is one coordinate's distribution, and `sample(draws)` makes draws.
+
+    >>> import bayeslab as bl
+    >>> fit = bl.variational_logistic([[1]], [14], trials=20)
+    >>> fit.sample(500, seed=1).shape
+    (500, 1)
     """
 
     elbo: float

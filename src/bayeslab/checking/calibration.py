@@ -22,7 +22,21 @@ MAX_CORRELATION = 0.1
 
 @dataclass(frozen=True, repr=False)
 class Calibration:
-    """Where the true values fell among a sampler's draws."""
+    """Where the true values fell among a sampler's draws.
+
+    `calibrate` returns one. Its `check()` fails if the ranks are not uniform.
+
+    >>> import bayeslab as bl
+    >>> result = bl.calibrate(
+    ...     lambda rng: rng.uniform(),
+    ...     lambda rng, theta: rng.binomial(10, theta),
+    ...     lambda rng, k: rng.beta(1 + k, 11 - k, size=100),
+    ...     simulations=100,
+    ...     seed=1,
+    ... )
+    >>> list(result.p_values)
+    ['theta']
+    """
 
     ranks: dict[str, Array]
     """For each quantity, one fractional rank a simulation: uniform if all is well."""
@@ -90,7 +104,11 @@ def calibrate(
     So is `log_likelihood(theta, data)`, if given. It exposes a sampler that ignores
     some of the data or a correlation, which the ranks of theta can miss.
 
-    >>> result = calibrate(
+    The result is a `Calibration`, with one rank from each of the `simulations`. `seed`
+    makes the run repeatable, and `progress=False` hides the bar.
+
+    >>> import bayeslab as bl
+    >>> result = bl.calibrate(
     ...     lambda rng: rng.beta(4, 7),
     ...     lambda rng, theta: rng.binomial(10, theta),
     ...     lambda rng, k: rng.beta(4 + k, 7 + 10 - k, size=100),

@@ -58,8 +58,9 @@ def check_posterior(draws: Any, exact: Any) -> None:
     clipped, then seven probabilities and the most extreme draws.
 
     >>> from scipy import stats
+    >>> import bayeslab as bl
     >>> exact = stats.beta(8, 13)
-    >>> check_posterior(exact.rvs((4, 1000), random_state=1), exact)
+    >>> bl.check_posterior(exact.rvs((4, 1000), random_state=1), exact)
     """
     marginals, values = _exact_marginals(exact), _as_draws(draws)
     if len(marginals) != values.shape[-1]:
@@ -95,7 +96,13 @@ def check_posterior(draws: Any, exact: Any) -> None:
 def check_mean(draws: Any, expected: ArrayLike) -> None:
     """Raise AssertionError unless healthy `draws` average to `expected`.
 
-    For a probability, pass the draws of its indicator, such as `theta > 0.5`.
+    `draws` takes any form that `check_posterior` accepts, and `expected` is the exact
+    mean. For a probability, pass the draws of its indicator, such as `theta > 0.5`.
+
+    >>> import numpy as np
+    >>> import bayeslab as bl
+    >>> theta = np.random.default_rng(1).uniform(size=(4, 1000))
+    >>> bl.check_mean(theta > 0.75, 0.25)
     """
     values = _as_draws(draws)
     targets = np.broadcast_to(np.asarray(expected, dtype=float), values.shape[-1])
@@ -119,6 +126,13 @@ def check_agreement(draws: Any, other: Any) -> None:
 
     This is for posteriors with no exact answer, where a second sampler is the witness.
     It compares the same means, variances and probabilities as `check_posterior`.
+
+    `draws` and `other` each take any form that `check_posterior` accepts for draws.
+
+    >>> import numpy as np
+    >>> import bayeslab as bl
+    >>> rng = np.random.default_rng(1)
+    >>> bl.check_agreement(rng.gamma(1, size=4000), rng.exponential(size=4000))
     """
     ours, theirs = _as_draws(draws), _as_draws(other)
     if ours.shape[-1] != theirs.shape[-1]:

@@ -8,9 +8,12 @@ if TYPE_CHECKING:
 
 
 def load_dataset(name: str) -> "DataFrame":
-    """Return a fresh copy of a data set. `data/README.md` describes each one.
+    """Return a fresh copy of the data set called `name`, as a DataFrame.
 
-    >>> load_dataset("faithful").shape
+    An unknown name raises a ValueError that lists the known ones.
+
+    >>> import bayeslab as bl
+    >>> bl.load_dataset("faithful").shape
     (272, 2)
     """
     import pandas as pd  # slow to import, so only on demand

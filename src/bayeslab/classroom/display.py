@@ -1,20 +1,31 @@
 """What chapters use to show the package's code, and its complaints, to a reader."""
 
 import inspect
+import re
 import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+EXAMPLES = re.compile(r'\n\n *>>> .*?(\n *""")', re.S)
+ONE_LINE = re.compile(r'("""\w.*)\n *"""')
+
 
 def listing(function: Any) -> str:
-    """Return the source of a function or class as a Markdown code block."""
-    return f"```python\n{textwrap.dedent(inspect.getsource(function))}```"
+    """Return the source, without its docstrings' examples, as a Markdown block."""
+    source = EXAMPLES.sub(r"\1", textwrap.dedent(inspect.getsource(function)))
+    return "```python\n" + ONE_LINE.sub(r'\1"""', source) + "```"
 
 
 def show(function: Any) -> None:
-    """Display the real source of a function, so that a listing cannot go stale."""
+    """Display the real source of a function, so that a listing cannot go stale.
+
+    `function` may also be a class. The examples in its docstring are left out.
+
+    >>> import bayeslab as bl
+    >>> bl.show(bl.bayes_update)  # doctest: +SKIP
+    """
     from IPython.display import display
 
     name = f"{function.__module__}:{function.__qualname__}"
@@ -26,7 +37,11 @@ def show(function: Any) -> None:
 def expecting(kind: type[Exception]) -> Iterator[None]:
     """Print the warning or error that a block provokes, and fail if there is none.
 
-    >>> with expecting(ZeroDivisionError):
+    `kind` is its class. Use it in a `with` statement; it returns no value. Other
+    warnings and errors pass through.
+
+    >>> import bayeslab as bl
+    >>> with bl.expecting(ZeroDivisionError):
     ...     1 / 0
     ZeroDivisionError: division by zero
     """

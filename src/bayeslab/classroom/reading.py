@@ -29,13 +29,22 @@ def read_table(
 ) -> "DataFrame":
     """Read a CSV or .xlsx file that has one line of headings, then one row a case.
 
-    A row with data is left out only if it has a gap in a column of `drop_gaps_in`, and
-    `attrs["rows_read"]` counts the rows before that. The other settings have pandas'
-    names. docs/own-data.md says when each is needed.
+    `file` is its path, and the result is a DataFrame. A row with data is left out only
+    if it has a gap in a column of `drop_gaps_in`, and `attrs["rows_read"]` counts the
+    rows before that. The other settings have pandas' names.
 
+    `sheet_name` picks a workbook's sheet. `skiprows` drops that many lines at the top,
+    or those whose positions it lists, and `skipfooter` that many at the bottom. `sep`
+    is a CSV's separator, if it is misjudged, and `encoding` is its encoding.
+
+    `decimal` and `thousands` are the marks within numbers. `na_values` lists more codes
+    for a gap, and `keep_default_na=False` keeps the usual ones, such as NA, as text.
+    The columns in `parse_dates` hold dates, written as `date_format` says.
+
+    >>> import bayeslab as bl
     >>> from importlib import resources
     >>> file = resources.files("bayeslab") / "data" / "penguins.csv"
-    >>> table = read_table(file, drop_gaps_in=["sex"])
+    >>> table = bl.read_table(file, drop_gaps_in=["sex"])
     >>> len(table), table.attrs["rows_read"]
     (333, 344)
     """

@@ -97,9 +97,17 @@ def run_chains(
     `theta` is one chain's position, or all of them, one a row, if `vectorized`.
     `statistics` is a dict of numbers, which may be empty.
 
+    Each of `chains` discards `warmup` iterations, then keeps `draws`. `start` is one
+    point, or one for each chain. `names` labels the coordinates. `seed` makes the run
+    repeatable, and `progress=False` hides the bar.
+
+    The result is a DataTree whose `posterior["theta"]` is (chain, draw, coordinate). A
+    ConvergenceWarning says if the chains look unhealthy.
+
+    >>> import bayeslab as bl
     >>> def step(rng, theta):
     ...     return rng.normal(0.6 * theta, 0.8), {}
-    >>> run_chains(step, [0], seed=1).posterior["theta"].shape
+    >>> bl.run_chains(step, [0], seed=1).posterior["theta"].shape
     (4, 1000, 1)
     """
     with Runner(draws, warmup, chains, seed, progress) as runner:

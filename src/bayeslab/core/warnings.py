@@ -5,11 +5,23 @@ from pathlib import Path
 
 
 class GridWarning(UserWarning):
-    """A grid is too coarse for its posterior, or cuts it off."""
+    """A grid is too coarse for its posterior, or cuts it off.
+
+    >>> import bayeslab as bl
+    >>> with bl.expecting(bl.GridWarning):  # the bounds cut off both tails
+    ...     grid = bl.grid_posterior(lambda x: -x @ x / 2, [(-1, 1)])
+    GridWarning: ...
+    """
 
 
 class ConvergenceWarning(UserWarning):
-    """Markov chains may not represent the posterior."""
+    """Markov chains may not represent the posterior.
+
+    >>> import bayeslab as bl
+    >>> with bl.expecting(bl.ConvergenceWarning):  # the steps are far too short
+    ...     fit = bl.sample_metropolis(lambda x: -x @ x, [0], proposal_sd=0.01, seed=1)
+    ConvergenceWarning: ...
+    """
 
 
 def warn(message: str, category: type[UserWarning]) -> None:

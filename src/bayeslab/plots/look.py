@@ -20,13 +20,18 @@ COLOUR = {
     "other": "#56B4E9",
     "data": "#666666",
 }
+"""The colour of each role."""
 SERIES = ["#332288", "#44AA99", "#999933", "#882255", "#88CCEE", "#999999"]
 """For things with no role, such as chains: mostly Paul Tol's muted palette."""
 _DASHES = {"exact": "--", "likelihood": ":", "wrong": "-."}
 
 
 def use_style() -> None:
-    """Give all later figures, ArviZ's included, the course's look."""
+    """Give all later figures, ArviZ's included, the course's look.
+
+    >>> from bayeslab import plots
+    >>> plots.use_style()
+    """
     plt.rcdefaults()
     plt.rcParams.update(
         {
@@ -49,12 +54,26 @@ def use_style() -> None:
 
 
 def style(role: str, **changes: Any) -> dict[str, Any]:
-    """Return the keywords that draw a line in a role: `ax.plot(x, y, **style(...))`."""
+    """Return the keywords that draw a line in a role: `ax.plot(x, y, **style(...))`.
+
+    `role` is a key of `COLOUR`, such as "prior", "posterior" or "exact". `changes` add
+    keywords, or replace them.
+
+    >>> from bayeslab import plots
+    >>> plots.style("exact", linewidth=1)
+    {'color': '#000000', 'linestyle': '--', 'linewidth': 1}
+    """
     return {"color": COLOUR[role], "linestyle": _DASHES.get(role, "-"), **changes}
 
 
 def axes(xlabel: str, ylabel: str = "density", title: str = "", **figure: Any) -> Axes:
-    """Start a figure with one labelled panel."""
+    """Start a figure with one labelled panel, and return the panel.
+
+    `xlabel`, `ylabel` and `title` label it. `figure` goes to `plt.subplots`.
+
+    >>> from bayeslab import plots
+    >>> ax = plots.axes("bias", title="Ten tosses", figsize=(5, 3))
+    """
     _, ax = plt.subplots(**figure)
     ax.set(xlabel=xlabel, ylabel=ylabel, title=title)
     return ax
@@ -68,7 +87,15 @@ def curve(
     span: tuple[float, float] | None = None,
     **changes: Any,
 ) -> None:
-    """Draw a SciPy distribution's density over `span`, or else where its mass is."""
+    """Draw a SciPy `distribution`'s density over `span`, or else where its mass is.
+
+    It is drawn on `ax` in the style of `role`, which is also the default `label`.
+    `changes` are Matplotlib's keywords for a line.
+
+    >>> from scipy import stats
+    >>> from bayeslab import plots
+    >>> plots.curve(plots.axes("bias"), stats.beta(8, 13), "posterior", span=(0, 1))
+    """
     bulk = distribution.ppf([1e-4, 1 - 1e-4])
     low, high = span or bulk
     # Extra points in the bulk keep a narrow peak smooth on a wide axis.
@@ -83,7 +110,15 @@ def curve(
 def histogram(
     ax: Axes, draws: ArrayLike, role: str, label: str = "draws", bins: Any = 50
 ) -> None:
-    """Draw all chains' draws as one histogram on the density scale."""
+    """Draw all chains' `draws` as one histogram on the density scale.
+
+    It is drawn on `ax` in the colour of `role`. `label` and `bins` go to `ax.hist`.
+
+    >>> import numpy as np
+    >>> from bayeslab import plots
+    >>> draws = np.random.default_rng(1).beta(8, 13, size=(4, 1000))
+    >>> plots.histogram(plots.axes("bias"), draws, "posterior")
+    """
     ax.hist(
         np.ravel(np.asarray(draws)),
         bins=bins,
@@ -102,7 +137,15 @@ def contours(
     label: str | None = None,
     probs: tuple[float, ...] = (0.5, 0.8, 0.95),
 ) -> None:
-    """Outline the highest-density regions of a 2-D grid that hold `probs`."""
+    """Outline the highest-density regions of a 2-D `grid` that hold `probs`.
+
+    They are drawn on `ax` in the style of `role`, which is also the default `label`.
+
+    >>> import bayeslab as bl
+    >>> from bayeslab import plots
+    >>> grid = bl.grid_posterior(lambda x: -x @ x / 2, [(-5, 5), (-5, 5)], 50)
+    >>> plots.contours(plots.axes("a", "b"), grid)
+    """
     descending = np.sort(grid.mass, axis=None)[::-1]
     levels = np.sort(descending[np.searchsorted(descending.cumsum(), probs)])
     line = style(role, linewidth=1.3, label=role if label is None else label)

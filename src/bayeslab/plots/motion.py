@@ -15,8 +15,17 @@ from matplotlib.figure import Figure
 def explore(draw: Callable[..., None], **ranges: Any) -> None:
     """Redraw a figure as sliders move.
 
-    Each keyword names an argument of `draw` and gives (low, high, step), or a list
-    of values to slide through. Sliders start at the arguments' defaults.
+    Each keyword in `ranges` names an argument of `draw` and gives (low, high, step), or
+    a list of values to slide through. Sliders start at the arguments' defaults. They
+    need Jupyter.
+
+    >>> import matplotlib.pyplot as plt
+    >>> from scipy import stats
+    >>> from bayeslab import plots
+    >>> def draw(a=2):
+    ...     plots.curve(plots.axes("bias"), stats.beta(a, 5), "prior")
+    ...     plt.show()
+    >>> plots.explore(draw, a=(1, 20, 1))  # doctest: +SKIP
     """
     import ipywidgets
     from IPython.display import display
@@ -66,7 +75,14 @@ def animate(
 ) -> None:
     """Play `update(frame)` for each frame as an animated PNG, which needs no kernel.
 
-    A viewer that cannot animate shows the last frame.
+    `update` redraws `figure` for one item of `frames`, and `fps` of them play in a
+    second. A viewer that cannot animate shows the last frame.
+
+    >>> from bayeslab import plots
+    >>> ax = plots.axes("step", "position")
+    >>> def update(step):
+    ...     ax.plot(step, step**2, "o")
+    >>> plots.animate(ax.figure, update, range(5))  # doctest: +SKIP
     """
     from IPython.display import display
     from PIL import Image

@@ -24,7 +24,16 @@ LABEL_WIDTH = 22
 
 
 def features(y: Array, replicas: Array, role: str, title: str) -> None:
-    """Mark the real data's mean, sd and share of zeros among those of the replicas."""
+    """Mark the real data's mean, sd and share of zeros among those of the replicas.
+
+    `y` is the real outcome, and `replicas` has one simulated data set a row. `role`
+    colours their bars, and `title` says what they are.
+
+    >>> import numpy as np
+    >>> from bayeslab import plots
+    >>> replicas = np.random.default_rng(1).poisson(2, size=(200, 5))
+    >>> plots.features(np.array([0, 0, 1, 2, 7]), replicas, "prior", "The prior")
+    """
     found = features_of(y, replicas)
     figure, panels = plt.subplots(1, len(found), figsize=(7.5, 2.9), squeeze=False)
     for ax, (name, (real, simulated)) in zip(panels.flat, found.items(), strict=True):
@@ -44,7 +53,18 @@ def features(y: Array, replicas: Array, role: str, title: str) -> None:
 
 
 def predictive(result: Any, name: str, label: str) -> None:
-    """Draw whichever of ArviZ's posterior predictive checks suits an outcome."""
+    """Draw whichever of ArviZ's posterior predictive checks suits an outcome.
+
+    `result` has the outcome `name` in both `observed_data` and `posterior_predictive`,
+    and `label` is what the axis calls it.
+
+    >>> import bayeslab as bl
+    >>> from bayeslab import plots
+    >>> pupils = bl.load_dataset("quine")
+    >>> fit = bl.fit_negative_binomial("Days ~ Eth", pupils, seed=1)
+    >>> replicated = bl.with_posterior_predictive(fit, draws=50, seed=1)
+    >>> plots.predictive(replicated, "y", "days absent")
+    """
     import arviz as az  # slow to import, so only on demand
 
     y, replicas = result.observed_data[name], result.posterior_predictive[name]
@@ -76,7 +96,18 @@ def predictive(result: Any, name: str, label: str) -> None:
 
 
 def slowest_chains(draws: Any, ess: "pd.Series[float]") -> None:
-    """Draw ArviZ's trace plot for the three of `flat_draws` with the lowest ESS."""
+    """Draw ArviZ's trace plot for the three of `flat_draws` with the lowest ESS.
+
+    `draws` comes from `templates.flat_draws`, and `ess` has a number for each of its
+    parameters, in order and indexed by name.
+
+    >>> import arviz as az
+    >>> import bayeslab as bl
+    >>> from bayeslab import plots, templates
+    >>> fit = bl.fit_logistic("diabetes ~ glu", bl.load_dataset("pima"), seed=1)
+    >>> draws = templates.flat_draws(fit.posterior, ["beta"])
+    >>> plots.slowest_chains(draws, az.ess(draws)["value"].to_series())
+    """
     import arviz as az
 
     slowest = np.argsort(ess.to_numpy())[:3]
@@ -95,7 +126,20 @@ def slowest_chains(draws: Any, ess: "pd.Series[float]") -> None:
 def by_column(
     columns: pd.DataFrame, y: Array, replicas: Array, label: str, size: Any = 1
 ) -> None:
-    """Compare the outcome's mean, for each unit of `size`, with replicas' in groups."""
+    """Compare the outcome's mean, for each unit of `size`, with replicas' in groups.
+
+    Each of `columns` gets a panel, whose groups are its labels or bands of its numbers.
+    `y` is the real outcome, `replicas` has one simulated data set a row, and `label`
+    names the mean. `size` is one number, or each row's trials or exposure.
+
+    >>> import numpy as np
+    >>> import bayeslab as bl
+    >>> from bayeslab import plots
+    >>> birds = bl.load_dataset("penguins").dropna()
+    >>> y = birds["body_mass_g"].to_numpy()
+    >>> replicas = np.random.default_rng(1).normal(y.mean(), y.std(), (200, len(y)))
+    >>> plots.by_column(birds[["species"]], y, replicas, "mean mass (g)")
+    """
     grouped = [groups_of(column) for _, column in columns.items()]
     heights = [_height(values) for _, values in grouped]
     title = "The data (points), and 95% of replicas (bars)"
@@ -126,7 +170,17 @@ def by_column(
 
 
 def effects(grid: pd.DataFrame, predicted: pd.DataFrame, label: str) -> None:
-    """Draw the `median`, `low` and `high` predicted for each row of a sweep."""
+    """Draw the `median`, `low` and `high` predicted for each row of a sweep.
+
+    `grid` comes from `templates.sweep`, `predicted` has those three columns and the
+    same rows, and `label` names what is predicted.
+
+    >>> import bayeslab as bl
+    >>> from bayeslab import plots, templates
+    >>> fit = bl.fit_logistic("diabetes ~ glu", bl.load_dataset("pima"), seed=1)
+    >>> grid = templates.sweep(templates.rows_of(fit), {"glu": []}, curves=True)
+    >>> plots.effects(grid, bl.prediction_table(fit, grid), "chance of diabetes")
+    """
     names, sides = (grid.index.get_level_values(level) for level in (0, 1))
     parts = [
         (name, own[first : first + SIDES_A_PANEL])
@@ -174,7 +228,14 @@ def effects(grid: pd.DataFrame, predicted: pd.DataFrame, label: str) -> None:
 def intervals(
     names: Sequence[str], middle: ArrayLike, low: ArrayLike, high: ArrayLike, label: str
 ) -> None:
-    """Draw a point and an interval for each name, beside a line at zero."""
+    """Draw a point and an interval for each name, beside a line at zero.
+
+    `middle`, `low` and `high` have a number for each of `names`, and `label` names the
+    axis.
+
+    >>> from bayeslab import plots
+    >>> plots.intervals(["age", "dose"], [0.1, 2], [-0.3, 1], [0.5, 3], "effect")
+    """
     _, ax = plt.subplots(
         figsize=(7, _height(pd.Index(names, dtype=object), 1, 40) - 0.3)
     )

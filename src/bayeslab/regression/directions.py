@@ -28,7 +28,14 @@ MOST_NAMED = 8
 
 
 class ConstantTermWarning(UserWarning):
-    """A term, or a weighted sum of terms, never varies, so its effect is hidden."""
+    """A term, or a weighted sum of terms, never varies, so its effect is hidden.
+
+    >>> import bayeslab as bl
+    >>> women = bl.load_dataset("pima").assign(sex=1)
+    >>> with bl.expecting(bl.ConstantTermWarning):
+    ...     fit = bl.fit_logistic("diabetes ~ glu + sex", women, seed=1)
+    ConstantTermWarning: ...
+    """
 
 
 def directions(X: Array, weights: Array) -> tuple[Array, Array]:

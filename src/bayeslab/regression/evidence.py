@@ -28,13 +28,15 @@ class Evidence(NamedTuple):
 def log_evidence(
     fit: "DataTree", *, draws: int = 20_000, seed: Seed = None
 ) -> Evidence:
-    """Estimate the log marginal likelihood of a fit's model, prior included.
+    """Estimate the log marginal likelihood of a `fit`'s model, prior included.
 
-    The proposal is a Student t distribution shaped like the posterior draws.
+    It weights `draws` points from a Student t shaped like the posterior, and `seed`
+    makes them repeatable. The result is a named pair, `(value, standard_error)`.
 
-    >>> from bayeslab import fit_logistic, load_dataset
-    >>> fit = fit_logistic("diabetes ~ 1", load_dataset("pima"), prior_sd=1, seed=1)
-    >>> round(log_evidence(fit, seed=1).value)
+    >>> import bayeslab as bl
+    >>> women = bl.load_dataset("pima")
+    >>> fit = bl.fit_logistic("diabetes ~ 1", women, prior_sd=1, seed=1)
+    >>> round(bl.log_evidence(fit, seed=1).value)
     -341
     """
     count = require_count("draws", draws, 1000)

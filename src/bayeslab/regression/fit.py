@@ -41,13 +41,20 @@ def fit_logistic(
 ) -> "DataTree":
     """Sample a logistic regression, whose log-odds are X @ beta.
 
-    The outcome is 0/1, true/false or yes/no, or else the successes out of the column
-    that `trials` names. A `prior_sd` (a number, or one a term) means exactly
-    N(prior_mean, prior_sd^2) on each coefficient, and None a weak prior scaled to the
-    data. `method` is "auto" or "gibbs". docs/regression.md has the details.
+    `formula` is "outcome ~ terms", in the names of the columns of the table `data`. The
+    outcome is 0/1, true/false or yes/no, or else the successes out of the column that
+    `trials` names.
 
-    >>> from bayeslab import load_dataset
-    >>> fit = fit_logistic("diabetes ~ glu + bmi", load_dataset("pima"), seed=1)
+    A `prior_sd` (a number, a list or a dict by term) means exactly N(`prior_mean`,
+    prior_sd^2) on each coefficient, and None a weak prior scaled to the data. `method`
+    is "auto", which picks a fast sampler, or "gibbs". Each of `chains` returns `draws`
+    after warm-up. `seed` makes the run repeatable, and `progress=False` hides the bar.
+
+    The result is a DataTree whose `posterior["beta"]` is (chain, draw, term). Pass it
+    to ArviZ, `predict` or `prediction_table`.
+
+    >>> import bayeslab as bl
+    >>> fit = bl.fit_logistic("diabetes ~ glu + bmi", bl.load_dataset("pima"), seed=1)
     >>> fit.posterior["beta"].shape
     (4, 1000, 3)
     """
@@ -73,12 +80,22 @@ def fit_negative_binomial(
 ) -> "DataTree":
     """Sample a regression for counts with mean mu and variance mu + mu^2 / r.
 
+    `formula` is "outcome ~ terms", in the names of the columns of the table `data`.
     Here log mu = X @ beta + log exposure, where `exposure` names a column. Unless `r`
     is given, log r is inferred under a normal prior with the mean and sd in
-    `log_r_prior`. The other arguments are those of `fit_logistic`.
+    `log_r_prior`.
 
-    >>> from bayeslab import load_dataset
-    >>> fit = fit_negative_binomial("Days ~ Eth + Sex", load_dataset("quine"), seed=1)
+    A `prior_sd` (a number, a list or a dict by term) means exactly N(`prior_mean`,
+    prior_sd^2) on each coefficient, and None a weak prior scaled to the data. `method`
+    is "auto", which picks a fast sampler, or "gibbs". Each of `chains` returns `draws`
+    after warm-up. `seed` makes the run repeatable, and `progress=False` hides the bar.
+
+    The result is a DataTree whose posterior holds `beta` by `term`, and `r` if it was
+    inferred. Pass it to ArviZ, `predict` or `prediction_table`.
+
+    >>> import bayeslab as bl
+    >>> pupils = bl.load_dataset("quine")
+    >>> fit = bl.fit_negative_binomial("Days ~ Eth + Sex", pupils, seed=1)
     >>> fit.posterior["term"].values.tolist()
     ['Intercept', 'Eth[T.N]', 'Sex[T.M]']
     """

@@ -17,11 +17,11 @@ RANK_TOLERANCE = 1e-12
 
 
 def fitted_rows(fit: "DataTree") -> "DataFrame":
-    """Return the predictors that a fit used, with its trials or exposure if any.
+    """Return the predictors that a `fit` used, with its trials or exposure if any.
 
-    >>> from bayeslab import fit_logistic, load_dataset
-    >>> fit = fit_logistic("diabetes ~ log(glu)", load_dataset("pima"), seed=1)
-    >>> list(fitted_rows(fit))
+    >>> import bayeslab as bl
+    >>> fit = bl.fit_logistic("diabetes ~ log(glu)", bl.load_dataset("pima"), seed=1)
+    >>> list(bl.fitted_rows(fit))
     ['glu']
     """
     import pandas as pd  # slow to import, so only on demand
@@ -51,11 +51,11 @@ def fitted_rows(fit: "DataTree") -> "DataFrame":
 
 
 def design_matrix(fit: "DataTree") -> "DataFrame":
-    """Return X: one row an observation, and one column a coefficient.
+    """Return a regression `fit`'s X: one row an observation, one column a term.
 
-    >>> from bayeslab import fit_logistic, load_dataset
-    >>> fit = fit_logistic("diabetes ~ log(glu)", load_dataset("pima"), seed=1)
-    >>> list(design_matrix(fit))
+    >>> import bayeslab as bl
+    >>> fit = bl.fit_logistic("diabetes ~ log(glu)", bl.load_dataset("pima"), seed=1)
+    >>> list(bl.design_matrix(fit))
     ['Intercept', 'log(glu)']
     """
     import pandas as pd
@@ -67,9 +67,12 @@ def design_matrix(fit: "DataTree") -> "DataFrame":
 def simpler_formulas(fit: "DataTree") -> dict[str, str]:
     """Map each term to the formula without it, wherever that is a smaller model.
 
-    >>> from bayeslab import fit_logistic, load_dataset
-    >>> fit = fit_logistic("diabetes ~ glu + age", load_dataset("pima"), seed=1)
-    >>> simpler_formulas(fit)["age"]
+    `fit` is a regression, and the result is a dict. Dropping `x` from `x * group` gives
+    the same model, so that term has no entry.
+
+    >>> import bayeslab as bl
+    >>> fit = bl.fit_logistic("diabetes ~ glu + age", bl.load_dataset("pima"), seed=1)
+    >>> bl.simpler_formulas(fit)["age"]
     'diabetes ~ glu + age - `age`'
     """
     from bayeslab.regression.tables.design import is_implied

@@ -27,7 +27,15 @@ type Quantity = Callable[[Family, Array, Array | None], Array]
 
 
 class UnstableMeanWarning(UserWarning):
-    """A few extreme draws decide a predicted mean, so another seed gives another."""
+    """A few extreme draws decide a predicted mean, so another seed gives another.
+
+    >>> import bayeslab as bl
+    >>> counts = {"y": [2, 5, 3, 4], "x": [0, 1, 2, 3]}
+    >>> fit = bl.fit_negative_binomial("y ~ x", counts, r=5, seed=1)
+    >>> with bl.expecting(bl.UnstableMeanWarning):  # far beyond the data
+    ...     table = bl.prediction_table(fit, {"x": 50})
+    UnstableMeanWarning: ...
+    """
 
 
 class Rows(NamedTuple):
@@ -52,12 +60,14 @@ def predict(
 ) -> "DataArray":
     """Return (chain, draw, row) predictions for new rows, or else the fitted ones.
 
+    `fit` is a regression, and `data` a table or dict of the new rows' predictors.
     `kind` is "mean" for the probability of the event or the expected count, "linear"
-    for X @ beta, or "outcome" for a simulated new outcome. `draws` thins each chain.
+    for X @ beta, or "outcome" for a simulated new outcome, which `seed` makes
+    repeatable. `draws` thins each chain to that many.
 
-    >>> from bayeslab import fit_logistic, load_dataset
-    >>> fit = fit_logistic("diabetes ~ glu", load_dataset("pima"), seed=1)
-    >>> predict(fit, {"glu": [90, 180]}).mean(["chain", "draw"]).values.round(1)
+    >>> import bayeslab as bl
+    >>> fit = bl.fit_logistic("diabetes ~ glu", bl.load_dataset("pima"), seed=1)
+    >>> bl.predict(fit, {"glu": [90, 180]}).mean(["chain", "draw"]).values.round(1)
     array([0.1, 0.8])
     """
     fit = _thinned(fit, draws)
@@ -78,9 +88,17 @@ def prediction_table(
 ) -> "DataFrame":
     """Summarise `predict` by mean, sd, median and equal-tailed interval.
 
-    >>> from bayeslab import fit_logistic, load_dataset
-    >>> fit = fit_logistic("diabetes ~ glu", load_dataset("pima"), seed=1)
-    >>> list(prediction_table(fit, {"glu": 120}))
+    `fit` is a regression, and `data` a table or dict of new rows, by default the fitted
+    ones. `kind` is "mean" for the probability of the event or the expected count,
+    "linear" for X @ beta, or "outcome" for a simulated new outcome, which `seed` makes
+    repeatable.
+
+    The result has a row for each of them, and `low` to `high` holds `prob` of the
+    draws. An UnstableMeanWarning says if a few draws decide a mean.
+
+    >>> import bayeslab as bl
+    >>> fit = bl.fit_logistic("diabetes ~ glu", bl.load_dataset("pima"), seed=1)
+    >>> list(bl.prediction_table(fit, {"glu": 120}))
     ['mean', 'sd', 'median', 'low', 'high']
     """
     import pandas as pd  # slow to import, so only on demand
@@ -113,11 +131,13 @@ def prediction_table(
 
 
 def with_log_likelihood(fit: "DataTree", *, draws: int | None = None) -> "DataTree":
-    """Return a copy of a fit with the `log_likelihood` group that `az.loo` needs.
+    """Return a copy of a `fit` with the `log_likelihood` group that `az.loo` needs.
 
-    >>> from bayeslab import fit_logistic, load_dataset
-    >>> fit = fit_logistic("diabetes ~ glu", load_dataset("pima"), seed=1)
-    >>> with_log_likelihood(fit, draws=100).log_likelihood["y"].shape
+    `draws` thins each chain to that many, which saves memory.
+
+    >>> import bayeslab as bl
+    >>> fit = bl.fit_logistic("diabetes ~ glu", bl.load_dataset("pima"), seed=1)
+    >>> bl.with_log_likelihood(fit, draws=100).log_likelihood["y"].shape
     (4, 100, 532)
     """
     fit = _thinned(fit, draws)
@@ -131,11 +151,13 @@ def with_log_likelihood(fit: "DataTree", *, draws: int | None = None) -> "DataTr
 def with_posterior_predictive(
     fit: "DataTree", *, draws: int | None = None, seed: Seed = None
 ) -> "DataTree":
-    """Return a copy of a fit with replicated outcomes in `posterior_predictive`.
+    """Return a copy of a `fit` with replicated outcomes in `posterior_predictive`.
 
-    >>> from bayeslab import fit_logistic, load_dataset
-    >>> fit = fit_logistic("diabetes ~ glu", load_dataset("pima"), seed=1)
-    >>> with_posterior_predictive(fit, draws=100).posterior_predictive["y"].shape
+    `draws` thins each chain to that many, and `seed` makes the outcomes repeatable.
+
+    >>> import bayeslab as bl
+    >>> fit = bl.fit_logistic("diabetes ~ glu", bl.load_dataset("pima"), seed=1)
+    >>> bl.with_posterior_predictive(fit, draws=100).posterior_predictive["y"].shape
     (4, 100, 532)
     """
     fit = _thinned(fit, draws)
@@ -147,11 +169,13 @@ def with_posterior_predictive(
 def with_prior_predictive(
     fit: "DataTree", *, draws: int = 1000, seed: Seed = None
 ) -> "DataTree":
-    """Return a copy of a fit with one chain each of `prior` and `prior_predictive`.
+    """Return a copy of a `fit` with one chain each of `prior` and `prior_predictive`.
 
-    >>> from bayeslab import fit_logistic, load_dataset
-    >>> fit = fit_logistic("diabetes ~ glu", load_dataset("pima"), seed=1)
-    >>> with_prior_predictive(fit, draws=100).prior_predictive["y"].shape
+    Each has this many `draws`, and `seed` makes them repeatable.
+
+    >>> import bayeslab as bl
+    >>> fit = bl.fit_logistic("diabetes ~ glu", bl.load_dataset("pima"), seed=1)
+    >>> bl.with_prior_predictive(fit, draws=100).prior_predictive["y"].shape
     (1, 100, 532)
     """
     import xarray as xr  # slow to import, so only on demand

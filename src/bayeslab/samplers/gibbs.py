@@ -57,11 +57,16 @@ def sample_gibbs(
     read. The result has a variable for each unknown in `keep`, by default all of
     them, and `names={"beta": [...]}` labels the entries of a vector.
 
+    Each of `chains` discards `warmup` iterations, then keeps `draws`. The result is a
+    DataTree, and a ConvergenceWarning says if the chains look unhealthy. `seed` makes
+    the run repeatable, and `progress=False` hides the bar.
+
+    >>> import bayeslab as bl
     >>> conditionals = {
     ...     "x": lambda rng, state: rng.normal(0.6 * state["y"], 0.8),
     ...     "y": lambda rng, state: rng.normal(0.6 * state["x"], 0.8),
     ... }
-    >>> sample_gibbs(conditionals, {"y": 0.0}, seed=1).posterior["x"].shape
+    >>> bl.sample_gibbs(conditionals, {"y": 0.0}, seed=1).posterior["x"].shape
     (4, 1000)
     """
     kept = _kept_unknowns(conditionals, keep)

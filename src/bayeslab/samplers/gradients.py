@@ -24,8 +24,12 @@ def check_gradient(
 ) -> None:
     """Raise ValueError if finite differences near `start` contradict `gradient`.
 
-    >>> check_gradient(lambda x: -x[0] ** 2 / 2, lambda x: -x, [0])
-    >>> check_gradient(lambda x: -x[0] ** 2 / 2, lambda x: x, [0])
+    `log_density` maps a point to a number, and `gradient` maps it to one derivative for
+    each coordinate. If `vectorized`, both take (n, d) points.
+
+    >>> import bayeslab as bl
+    >>> bl.check_gradient(lambda x: -x[0] ** 2 / 2, lambda x: -x, [0])
+    >>> bl.check_gradient(lambda x: -x[0] ** 2 / 2, lambda x: x, [0])
     Traceback (most recent call last):
     ValueError: The gradient is wrong in coordinate 0: ...
     """

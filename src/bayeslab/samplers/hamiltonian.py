@@ -42,7 +42,14 @@ ADVICE = (
 
 
 class DivergenceWarning(ConvergenceWarning):
-    """Trajectories broke down, so part of the posterior may have been missed."""
+    """Trajectories broke down, so part of the posterior may have been missed.
+
+    >>> import bayeslab as bl
+    >>> normal = lambda x: -x @ x / 2, lambda x: -x
+    >>> with bl.expecting(bl.ConvergenceWarning):  # the steps are far too long
+    ...     fit = bl.sample_hmc(*normal, [0], step_size=5, steps=5, seed=1)
+    DivergenceWarning: ...
+    """
 
 
 def sample_nuts(
@@ -63,12 +70,21 @@ def sample_nuts(
 ) -> "DataTree":
     """Sample by the No-U-Turn sampler from `start`: one point, or one for each chain.
 
-    `gradient` returns the gradient of `log_density`, and is tested against finite
-    differences unless `trust_gradient`. Warm-up learns a mass matrix, and a step size
-    whose acceptance rate is near `target_accept`: a higher one means smaller steps.
-    A trajectory doubles at most `max_tree_depth` times (15 is the limit).
+    `log_density` maps a point to a number, and `gradient` to its derivatives, which are
+    tested against finite differences unless `trust_gradient`. If `vectorized`, both
+    take (n, d) points.
 
-    >>> result = sample_nuts(lambda x: -x @ x / 2, lambda x: -x, [0, 0], seed=1)
+    Warm-up learns a mass matrix, and a step size whose acceptance rate is near
+    `target_accept`: a higher one means smaller steps. A trajectory doubles at most
+    `max_tree_depth` times (15 is the limit).
+
+    Each of `chains` discards `warmup` iterations, then keeps `draws`. `names` labels
+    the coordinates. `seed` makes the run repeatable, and `progress=False` hides the
+    bar. The result is a DataTree whose `posterior["theta"]` is (chain, draw,
+    coordinate). A ConvergenceWarning says if the chains look unhealthy.
+
+    >>> import bayeslab as bl
+    >>> result = bl.sample_nuts(lambda x: -x @ x / 2, lambda x: -x, [0, 0], seed=1)
     >>> result.posterior["theta"].shape
     (4, 1000, 2)
     """
@@ -112,11 +128,22 @@ def sample_hmc(
 ) -> "DataTree":
     """Sample by Hamiltonian Monte Carlo from `start`: one point, or one for each chain.
 
-    The arguments are those of `sample_nuts`. Warm-up also chooses a path length, which
-    is then jittered from draw to draw. Giving `step_size` and `steps` fixes the
-    trajectory instead: the mass is one, and nothing is tuned or jittered.
+    `log_density` maps a point to a number, and `gradient` to its derivatives, which are
+    tested against finite differences unless `trust_gradient`. If `vectorized`, both
+    take (n, d) points.
 
-    >>> result = sample_hmc(lambda x: -x @ x / 2, lambda x: -x, [0, 0], seed=1)
+    Warm-up learns a mass matrix, a step size whose acceptance rate is near
+    `target_accept`, and a path length, which is then jittered from draw to draw. Giving
+    `step_size` and `steps` fixes the trajectory instead: the mass is one, and nothing
+    is tuned or jittered.
+
+    Each of `chains` discards `warmup` iterations, then keeps `draws`. `names` labels
+    the coordinates. `seed` makes the run repeatable, and `progress=False` hides the
+    bar. The result is a DataTree whose `posterior["theta"]` is (chain, draw,
+    coordinate). A ConvergenceWarning says if the chains look unhealthy.
+
+    >>> import bayeslab as bl
+    >>> result = bl.sample_hmc(lambda x: -x @ x / 2, lambda x: -x, [0, 0], seed=1)
     >>> result.posterior["theta"].shape
     (4, 1000, 2)
     """

@@ -70,7 +70,14 @@ def sample_metropolis(
     proposed rows and log q(old | new) - log q(new | old) for each. With either,
     nothing is tuned and every step is kept.
 
-    >>> result = sample_metropolis(lambda x: -x[0] ** 2 / 2, [0], seed=1)
+    `log_density` maps a point to a number or, if `vectorized`, (n, d) points to (n,).
+    Each of `chains` discards `warmup` iterations, then keeps `draws`. `names` labels
+    the coordinates. `seed` makes the run repeatable, and `progress=False` hides the
+    bar. The result is a DataTree whose `posterior["theta"]` is (chain, draw,
+    coordinate). A ConvergenceWarning says if the chains look unhealthy.
+
+    >>> import bayeslab as bl
+    >>> result = bl.sample_metropolis(lambda x: -x[0] ** 2 / 2, [0], seed=1)
     >>> result.posterior["theta"].shape
     (4, 1000, 1)
     """

@@ -32,8 +32,10 @@ def short(value: Any) -> str:
 
 
 def rounded(value: float, digits: int = 4) -> str:
-    """
-    >>> rounded(1004.2, 3), rounded(0.012345)
+    """Return `value` as text, to this many significant `digits`.
+
+    >>> from bayeslab import templates
+    >>> templates.rounded(1004.2, 3), templates.rounded(0.012345)
     ('1000', '0.01235')
     """
     return short(float(f"{value:.{digits}g}"))
@@ -46,9 +48,17 @@ def prepared(
     groups: Sequence[str],
     levels: Mapping[str, Sequence[Any]],
 ) -> pd.DataFrame:
-    """Check the named columns, and make every column of labels a categorical.
+    """Return a checked copy of `table`, with every column of labels a categorical.
 
-    Text and `groups` are labels. So are the columns in `levels`, in the order given.
+    `outcome`, `predictors` and `groups` name the columns to check. Text and `groups`
+    are labels. So are the columns that `levels` maps to their labels, in that order.
+
+    >>> import pandas as pd
+    >>> from bayeslab import templates
+    >>> table = pd.DataFrame({"y": [1.5, 0.2, 0.9], "dose": ["high", "low", "low"]})
+    >>> data = templates.prepared(table, "y", ["dose"], [], {"dose": ["low", "high"]})
+    >>> data["dose"].cat.codes.tolist()
+    [1, 0, 0]
     """
     settings = {"OUTCOME": [outcome], "PREDICTORS": predictors, "GROUPS": groups}
     for setting, names in (settings | {"LEVELS": list(levels)}).items():
@@ -71,9 +81,12 @@ def prepared(
 
 
 def describe(rows: pd.DataFrame) -> str:
-    """Give each column's range or labels, and its gaps.
+    """Return text that gives the range or labels, and gaps, of each column of `rows`.
 
-    >>> print(describe(pd.DataFrame({"year": [2017, 2019], "arm": ["b", None]})))
+    >>> import pandas as pd
+    >>> from bayeslab import templates
+    >>> rows = pd.DataFrame({"year": [2017, 2019], "arm": ["b", None]})
+    >>> print(templates.describe(rows))
     year: from 2017 to 2019
     arm: b (1); gaps in 1 rows
     """
@@ -94,7 +107,15 @@ def describe(rows: pd.DataFrame) -> str:
 
 
 def numbers(column: pd.Series) -> Array:
-    """Return floats: a label's position from 0, a time in days, and NaN for a gap."""
+    """Return floats: a label's position from 0, a time in days, and NaN for a gap.
+
+    `column` is a pandas Series.
+
+    >>> import pandas as pd
+    >>> from bayeslab import templates
+    >>> templates.numbers(pd.Series(["b", "a", None])).tolist()
+    [1.0, 0.0, nan]
+    """
     if is_label(column):
         codes = column.astype("category").cat.codes.to_numpy(float)
         return np.where(codes < 0, np.nan, codes)
@@ -110,10 +131,14 @@ def source_of(
 ) -> tuple[str, Callable[[pd.Series], Array]] | None:
     """Find the first of some columns that `values` codes, shifts or rescales.
 
-    Return its name, and a function that does the same to new rows.
+    It looks at the columns of `data` in `names`. Return the name and a function that
+    does the same to new rows, or None if no column fits.
 
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from bayeslab import templates
     >>> data = pd.DataFrame({"a": [1, 5, 2], "b": [10, 20, 40]})
-    >>> name, translate = source_of(np.array([-1.0, 0, 2]), data, data)
+    >>> name, translate = templates.source_of(np.array([-1.0, 0, 2]), data, data)
     >>> name, translate(pd.Series([30])).round(6).tolist()
     ('b', [1.0])
     """

@@ -27,7 +27,16 @@ def features_of(y: Array, replicas: Array) -> dict[str, tuple[float, Array]]:
 
 
 def feature_shares(y: Array, replicas: Array) -> dict[str, float]:
-    """For each summary, the share of replicas below the real one. Ties count half."""
+    """Return, for each summary, the share of replicas below the real one.
+
+    `y` is the real outcome, and `replicas` has one simulated data set a row. Ties count
+    half.
+
+    >>> import numpy as np
+    >>> from bayeslab import templates
+    >>> templates.feature_shares(np.array([1, 1]), np.array([[0, 1], [1, 1]]))
+    {'mean': 0.75}
+    """
     return {
         name: float(np.mean(simulated < real) + np.mean(simulated == real) / 2)
         for name, (real, simulated) in features_of(y, replicas).items()
@@ -55,10 +64,20 @@ def totals(groups: Array, values: Array) -> Array:
 
 
 def misfits(columns: pd.DataFrame, y: Array, replicas: Array) -> "pd.Series[float]":
-    """For each column, the share of data sets whose groups stray as far as `y`'s.
+    """Return, for each of `columns`, the share of data sets that stray as far as `y`.
 
-    A share near zero means that the model's errors go with that column. It is NaN for a
-    column that makes no groups: a constant, or a name for each row.
+    `replicas` has one simulated data set a row, and each is judged by its totals in the
+    column's groups. A share near zero means that the model's errors go with that
+    column. It is NaN for a column that makes no groups: a constant, or a name for each
+    row.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from bayeslab import templates
+    >>> columns, y = pd.DataFrame({"arm": list("aabb")}), np.array([0, 0, 9, 9])
+    >>> replicas = np.random.default_rng(1).normal(4.5, 1, size=(99, 4))
+    >>> templates.misfits(columns, y, replicas).to_dict()
+    {'arm': 0.01}
     """
     shares = {}
     for name, column in columns.items():

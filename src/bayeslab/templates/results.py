@@ -17,7 +17,17 @@ _BORDERS = {"PROBLEM": "#D55E00", "NOTE": "#E69F00", "SKIPPED": "#666666"}
 
 
 def flat_draws(group: Any, names: Iterable[str]) -> xr.Dataset:
-    """Lay variables side by side as `value`, along a labelled `parameter` dimension."""
+    """Lay variables side by side as `value`, along a labelled `parameter` dimension.
+
+    `group` is a fit's posterior, and `names` picks its variables. The result is a
+    Dataset, on which ArviZ works.
+
+    >>> import bayeslab as bl
+    >>> from bayeslab import templates
+    >>> fit = bl.fit_logistic("diabetes ~ glu", bl.load_dataset("pima"), seed=1)
+    >>> templates.flat_draws(fit.posterior, ["beta"])["parameter"].values.tolist()
+    ['beta[Intercept]', 'beta[glu]']
+    """
     labels, blocks = [], []
     for name in names:
         draws = group[name].transpose("chain", "draw", ...)
@@ -30,7 +40,13 @@ def flat_draws(group: Any, names: Iterable[str]) -> xr.Dataset:
 
 
 def announce(findings: Iterable[str]) -> None:
-    """Show sentences that begin PROBLEM, NOTE, SKIPPED or OK, in coloured boxes."""
+    """Show sentences that begin PROBLEM, NOTE, SKIPPED or OK, in coloured boxes.
+
+    Each of the `findings` has a colon after that word.
+
+    >>> from bayeslab import templates
+    >>> templates.announce(["OK: the chains agree."])  # doctest: +SKIP
+    """
     from IPython.display import display
 
     for finding in findings:
@@ -46,7 +62,16 @@ def announce(findings: Iterable[str]) -> None:
 
 
 def save_fit(fit: xr.DataTree, folder: str | Path | None) -> Path:
-    """Save under a name that no file has. With no folder, it lasts for this session."""
+    """Save a `fit` in `folder` under a name that no file has, and return the path.
+
+    If `folder` is None, the file lasts only until Python exits.
+
+    >>> import bayeslab as bl
+    >>> from bayeslab import templates
+    >>> fit = bl.fit_logistic("diabetes ~ glu", bl.load_dataset("pima"), seed=1)
+    >>> templates.save_fit(fit, None).suffix
+    '.nc'
+    """
     folder = Path(folder or _scratch().name).expanduser()
     folder.mkdir(parents=True, exist_ok=True)
     found = [re.fullmatch(r"fit_(\d+)\.nc", file.name) for file in folder.iterdir()]
@@ -63,8 +88,12 @@ def save_fit(fit: xr.DataTree, folder: str | Path | None) -> Path:
 def keep_current(**dependants: Sequence[str]) -> None:
     """Have Jupyter forget a result when what it came from is replaced, or fails to be.
 
-    Each keyword names a variable, and lists those that are computed from it. A `fit`
-    that is forgotten stays within reach as `earlier_fit`.
+    Each keyword in `dependants` names a variable, and lists those that are computed
+    from it. A `fit` that is forgotten stays within reach as `earlier_fit`. Outside
+    IPython this does nothing.
+
+    >>> from bayeslab import templates
+    >>> templates.keep_current(data=["fit"], fit=["summary"])  # doctest: +SKIP
     """
     from IPython import get_ipython
 

@@ -21,7 +21,14 @@ CURVE_POINTS = 20
 
 
 def typical_row(rows: pd.DataFrame) -> dict[str, Any]:
-    """Put each label at its commonest value, and each number at its median."""
+    """Return each column's typical value in `rows`: the commonest label, or a median.
+
+    >>> import pandas as pd
+    >>> from bayeslab import templates
+    >>> rows = pd.DataFrame({"arm": ["a", "b", "b"], "age": [20, 30, 70]})
+    >>> templates.words(templates.typical_row(rows))
+    'arm = b, age = 30'
+    """
     return {
         name: column.mode().iloc[0] if is_label(column) else _at(column, 0.5)
         for name, column in rows.items()
@@ -29,7 +36,14 @@ def typical_row(rows: pd.DataFrame) -> dict[str, Any]:
 
 
 def completed(new_rows: Any, rows: pd.DataFrame) -> pd.DataFrame:
-    """Give new rows the typical value of each column that they lack."""
+    """Return `new_rows` with the typical value of each column of `rows` they lack.
+
+    >>> import pandas as pd
+    >>> from bayeslab import templates
+    >>> rows = pd.DataFrame({"age": [20, 30, 70], "dose": [1, 2, 3]})
+    >>> templates.completed({"dose": [5]}, rows).to_dict("records")
+    [{'dose': 5, 'age': 30}]
+    """
     new_rows = as_table(new_rows, list(rows))
     lacking = [name for name in rows if name not in new_rows]
     # A misspelt name would otherwise leave its column at the typical value.
@@ -42,14 +56,29 @@ def completed(new_rows: Any, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def beside(cases: pd.DataFrame, predicted: pd.DataFrame) -> str:
-    """Lay out new rows beside what is predicted for them."""
+    """Return text that sets each row of `cases` beside its row of `predicted`.
+
+    >>> import pandas as pd
+    >>> from bayeslab import templates
+    >>> cases, predicted = pd.DataFrame({"age": [30]}), pd.DataFrame({"p": [0.123456]})
+    >>> print(templates.beside(cases, predicted))
+    age      p
+     30 0.1235
+    """
     sides = [table.reset_index(drop=True) for table in (cases, predicted)]
     sides[1] = sides[1].map(rounded)
     return pd.concat(sides, axis=1).map(short).to_string(index=False, line_width=80)
 
 
 def listed(changes: pd.DataFrame) -> str:
-    """Write each row of `contrasts` as a line, with its interval in brackets."""
+    """Return a line for each row of `changes`, a table from `contrasts`.
+
+    >>> import pandas as pd
+    >>> from bayeslab import templates
+    >>> changes = pd.DataFrame({"median": 2, "low": 1, "high": 3}, index=["dose"])
+    >>> templates.listed(changes)
+    'dose: 2 [1, 3]'
+    """
     return "\n".join(
         "{}: {} [{}, {}]".format(change, *(rounded(value, 3) for value in row))
         for change, row in changes.iterrows()
@@ -57,15 +86,24 @@ def listed(changes: pd.DataFrame) -> str:
 
 
 def words(row: Mapping[str, Any]) -> str:
-    """
-    >>> words({"year": 2017.0, "sex": "F"})
+    """Return a `row`, which maps columns to values, as a phrase.
+
+    >>> from bayeslab import templates
+    >>> templates.words({"year": 2017.0, "sex": "F"})
     'year = 2017, sex = F'
     """
     return ", ".join(f"{name} = {short(value)}" for name, value in row.items())
 
 
 def rows_of(fit: Any) -> pd.DataFrame:
-    """Return a regression's rows, with a number in C(...) as the label that it is."""
+    """Return a regression `fit`'s rows, with a number in C(...) as a label.
+
+    >>> import bayeslab as bl
+    >>> from bayeslab import templates
+    >>> fit = bl.fit_logistic("diabetes ~ glu", bl.load_dataset("pima"), seed=1)
+    >>> templates.rows_of(fit).shape
+    (532, 1)
+    """
     rows, factors = fitted_rows(fit), arrays_of(fit).design.parsed.reads
     wrapped = [re.match(r"C\(\s*(?:`(.+?)`|(\w+))\s*[,)]", text) for text in factors]
     labels = {found[1] or found[2] for found in wrapped if found}
@@ -73,7 +111,14 @@ def rows_of(fit: Any) -> pd.DataFrame:
 
 
 def partners(fit: Any) -> dict[str, list[str]]:
-    """Map each predictor of a regression to the others that share a term with it."""
+    """Return, for each predictor of a `fit`, the others that share a term with it.
+
+    >>> import bayeslab as bl
+    >>> from bayeslab import templates
+    >>> fit = bl.fit_logistic("diabetes ~ glu * age", bl.load_dataset("pima"), seed=1)
+    >>> templates.partners(fit)["glu"]
+    ['age']
+    """
     parsed = arrays_of(fit).design.parsed
     names = parsed.columns_of(parsed.terms)
     terms = [set(parsed.columns_of([term])) for term in parsed.terms]
@@ -88,9 +133,16 @@ def sweep(
 ) -> pd.DataFrame:
     """Vary each predictor from the typical row, on every side of its partners.
 
-    A label takes all its values. A number takes its quartiles or, for `curves`, values
-    all along its range. The index is (predictor, side), and `attrs["notes"]` says what
-    was held fixed or left out.
+    `rows` is the table, and `varied` maps each predictor to its partners. A label takes
+    all its values. A number takes its quartiles or, for `curves`, values all along its
+    range. The result is a table whose index is (predictor, side), and whose
+    `attrs["notes"]` says what was held fixed or left out.
+
+    >>> import pandas as pd
+    >>> from bayeslab import templates
+    >>> rows = pd.DataFrame({"age": [20, 30, 40, 50, 60], "dose": [1, 2, 3, 4, 5]})
+    >>> templates.sweep(rows, {"age": []}, curves=False).to_dict("records")
+    [{'age': 30, 'dose': 3}, {'age': 50, 'dose': 3}]
     """
     typical, index, swept = typical_row(rows), [], []
     held = [name for name in rows if set(varied) - {name}]
@@ -121,7 +173,16 @@ def sweep(
 def contrasts(grid: pd.DataFrame, draws: Array) -> pd.DataFrame:
     """Summarise, for each row of a sweep, its difference from the first of its kind.
 
-    `draws` has the sweep's rows on its last axis. The intervals are 95% equal-tailed.
+    `grid` comes from `sweep`, and `draws` has its rows on the last axis. The result has
+    each change's `median`, and a 95% equal-tailed interval from `low` to `high`.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from bayeslab import templates
+    >>> grid = templates.sweep(pd.DataFrame({"x": [0, 1]}), {"x": []}, curves=False)
+    >>> templates.contrasts(grid, np.array([[1.0, 3], [2, 4]]))
+                   median  low  high
+    x from 0 to 1     2.0  2.0   2.0
     """
     draws, found = np.reshape(draws, (-1, len(grid))), {}
     first: dict[tuple[str, str], int] = {}

@@ -57,6 +57,8 @@ def test_the_start_page_leads_to_every_chapter_and_the_manual(tmp_path):
     for chapter in build.NOTEBOOKS.glob("*.ipynb"):
         assert f"]({chapter.name})" in page
     assert "](manual/install.ipynb" in page
+    glossary = (tmp_path / "manual" / "glossary.ipynb").read_text(encoding="utf-8")
+    assert "](../02_coins.ipynb#The-update)" in glossary  # Jupyter keeps the capital
 
 
 def test_start_keeps_a_students_work_and_restores_what_is_missing(tmp_path, capsys):

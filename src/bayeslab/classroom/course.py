@@ -54,15 +54,16 @@ def course_files() -> dict[str, str]:
 def lay_out(folder: Path, solutions: bool = False) -> Outcome:
     """Write the notebooks that `folder` lacks, and never touch one that it has."""
     files, outcome = course_files(), Outcome()
+    notebooks = {s: _page(s) if s.endswith(".md") else _published(s) for s in files}
+    anchors = {source: _anchors(each) for source, each in notebooks.items() if each}
     for source, name in files.items():
         target = folder / name
         if name.startswith("solutions/") and not (solutions or target.exists()):
             continue
-        notebook = _page(source) if source.endswith(".md") else _published(source)
-        if notebook is None:
+        if (notebook := notebooks[source]) is None:
             (outcome.kept if target.exists() else outcome.spoilt).append(name)
             continue
-        _relink(notebook, source, files)
+        _relink(notebook, source, files, anchors)
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             _write_new(notebook, target)
@@ -100,14 +101,28 @@ def _read(content: bytes) -> NotebookNode | None:
         return None
 
 
-def _relink(notebook: NotebookNode, source: str, files: dict[str, str]) -> None:
+def _anchors(notebook: NotebookNode) -> dict[str, str]:
+    """Map each heading's anchor on GitHub and in the book to the one in Jupyter."""
+    prose = "\n".join(c.source for c in notebook.cells if c.cell_type == "markdown")
+    headings = re.findall(r"^#+ (.+)", prose.replace("`", ""), re.M)
+    ids = [heading.replace(" ", "-") for heading in headings]
+    return {"#" + re.sub(r"[^\w-]", "", each.lower()): f"#{each}" for each in ids}
+
+
+def _relink(
+    notebook: NotebookNode,
+    source: str,
+    files: dict[str, str],
+    anchors: dict[str, dict[str, str]],
+) -> None:
     """Point links at the student's copies. A link to anything else becomes text."""
 
     def moved(link: re.Match[str]) -> str:
         text, target, anchor = link.groups("")
-        name = files.get(posixpath.normpath(f"{source}/../{target}"))
-        if name is None:
+        target = posixpath.normpath(f"{source}/../{target}")
+        if (name := files.get(target)) is None:
             return text
+        anchor = anchors.get(target, {}).get(anchor, anchor)
         here = posixpath.dirname(files[source]) or "."
         return f"[{text}]({posixpath.relpath(name, here)}{anchor})"
 

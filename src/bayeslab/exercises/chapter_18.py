@@ -80,6 +80,12 @@ def ends_subtracted(posterior: Any, first: str, second: str, flipper: float) -> 
     return one[0] - other[0], one[1] - other[1]
 
 
+@gap_interval.mistake("Two intervals cannot be subtracted. Subtract within each draw.")
+def widest_gap(posterior: Any, first: str, second: str, flipper: float) -> Pair:
+    one, other = (_ends(_average(posterior, name, flipper)) for name in (first, second))
+    return one[0] - other[1], one[1] - other[0]
+
+
 @gap_interval.mistake("The slopes differ too, so the gap depends on `flipper`.")
 def intercepts_only(posterior: Any, first: str, second: str, flipper: float) -> Pair:
     return gap_interval(posterior, first, second, 200)
@@ -117,7 +123,7 @@ def _given_draws(
     return answer(rng, *drawn["beta"].T, np.sqrt(drawn["sigma2"]), flipper)
 
 
-@draws([(6, 230), (10, 175)], run=_given_draws)
+@draws([(6, 230), (10, 175), (3, 190)], run=_given_draws)
 def new_birds(birds: int, flipper: float) -> Any:
     exact = _belief_after(birds).predictive([[1, (flipper - 200) / 10]])
     return stats.t(*np.hstack(exact.args))
@@ -142,6 +148,13 @@ def one_sigma(
     rng: np.random.Generator, a: Array, b: Array, sigma: Array, flipper: float
 ) -> Array:
     return rng.normal(a + b * (flipper - 200) / 10, sigma.mean())
+
+
+@new_birds.mistake("`rng.normal` takes the standard deviation, and not the variance.")
+def variance_for_sd(
+    rng: np.random.Generator, a: Array, b: Array, sigma: Array, flipper: float
+) -> Array:
+    return rng.normal(a + b * (flipper - 200) / 10, sigma**2)
 
 
 def _weeks() -> list[tuple]:
@@ -211,6 +224,26 @@ def gas_forecast(weeks: pd.DataFrame, temperature: float) -> dict[str, Pair]:
 def week_without_noise(weeks: pd.DataFrame, temperature: float) -> dict[str, Pair]:
     average = _gas_posterior(weeks).interval([0, 1, 0, temperature - 5], noise=False)
     return gas_forecast(weeks, temperature) | {"next week": average}
+
+
+@gas_forecast.mistake(
+    "The saving is too uncertain. It compares two averages, with no weekly noise.",
+    when=lambda result, *case: (
+        np.ptp(np.asarray(result["saving"], float))
+        > 1.4 * np.ptp(gas_forecast(*case)["saving"])
+        and abs(np.mean(result["saving"]) - np.mean(gas_forecast(*case)["saving"]))
+        < 0.1
+    ),
+)
+def saving_with_noise(weeks: pd.DataFrame, temperature: float) -> dict[str, Pair]:
+    x = temperature - 5
+    noisy = _gas_posterior(weeks).interval([1, -1, x, -x], noise=True)
+    return gas_forecast(weeks, temperature) | {"saving": noisy}
+
+
+@gas_forecast.mistake("The model centres the temperature, and so must your forecast.")
+def never_centred(weeks: pd.DataFrame, temperature: float) -> dict[str, Pair]:
+    return gas_forecast(weeks, temperature + 5)
 
 
 @gas_forecast.mistake("The saving is Before minus After.")

@@ -26,7 +26,9 @@ def _replicated() -> list[tuple]:
                 xr.DataArray(real, dims="row"),
             )
         )
-    return cases
+    counts = xr.DataArray(rng.poisson(3, (2, 500, 8)), dims=["chain", "draw", "row"])
+    seen = xr.DataArray([1, 3, 2, 6, 4, 3, 2, 5], dims="row")
+    return [*cases, described("1,000 replicates of 8 counts", counts, seen)]
 
 
 @returns(_replicated)
@@ -37,6 +39,16 @@ def range_p_value(replicates: Any, observed: Any) -> float:
 @range_p_value.mistake("This is the share of replicates with a smaller range.")
 def other_tail(replicates: Any, observed: Any) -> float:
     return 1 - range_p_value(replicates, observed)
+
+
+@range_p_value.mistake('A tie counts, since the question says "at least".')
+def ties_left_out(replicates: Any, observed: Any) -> float:
+    return np.mean(np.ptp(replicates.values, axis=2) > np.ptp(observed.values))
+
+
+@range_p_value.mistake('This is "at most", and the question says "at least".')
+def at_most(replicates: Any, observed: Any) -> float:
+    return 1 - ties_left_out(replicates, observed)
 
 
 @range_p_value.mistake("Each replicate has its own range, taken over its rows.")
@@ -75,6 +87,11 @@ def error_of_one_row(first: Array, second: Array) -> tuple[float, float]:
     return (first - second).sum(), (first - second).std()
 
 
+@elpd_difference.mistake("This is the variance. A standard error is its square root.")
+def variance(first: Array, second: Array) -> tuple[float, float]:
+    return (first - second).sum(), len(first) * (first - second).var()
+
+
 @elpd_difference.mistake("The question asks for `first` minus `second`.")
 def wrong_way_round(first: Array, second: Array) -> tuple[float, float]:
     return elpd_difference(second, first)
@@ -99,6 +116,11 @@ def jacobian_of_a_log(scores: Array, minutes: Array) -> float:
 @elpd_in_minutes.mistake("The slope of a square root has a factor of one half.")
 def half_forgotten(scores: Array, minutes: Array) -> float:
     return np.sum(scores - np.log(minutes) / 2)
+
+
+@elpd_in_minutes.mistake("The scores are logarithms, so add the log of the slope.")
+def slope_not_logged(scores: Array, minutes: Array) -> float:
+    return np.sum(scores + 0.5 / np.sqrt(minutes))
 
 
 @elpd_in_minutes.mistake("Add the log of the slope. You have subtracted it.")

@@ -31,6 +31,11 @@ def means_plugged_in(a: Array, b: Array, start: float, end: float) -> float:
     return risk_difference(a.mean(), b.mean(), start, end)
 
 
+@risk_difference.mistake("Give a probability, and not percentage points.")
+def in_points(a: Array, b: Array, start: float, end: float) -> float:
+    return 100 * risk_difference(a, b, start, end)
+
+
 @risk_difference.mistake("This is the change in the log-odds, not in the probability.")
 def change_in_log_odds(a: Array, b: Array, start: float, end: float) -> float:
     return b.mean() * (end - start)
@@ -91,6 +96,12 @@ def exposure_not_logged(ships: pd.DataFrame, a: float, b: float) -> float:
     return _damage(ships, a, b, ships["service"] / 1000)
 
 
+@damage_model.mistake("The exposure multiplies the rate, and not the log of the rate.")
+def exposure_times_eta(ships: pd.DataFrame, a: float, b: float) -> float:
+    eta = a + b * (ships["year"] - 65) / 10
+    return _damage(ships, a, b, eta * ships["service"] / 1000 - eta)
+
+
 @damage_model.mistake("The exposure has gone altogether.")
 def no_exposure(ships: pd.DataFrame, a: float, b: float) -> float:
     return _damage(ships, a, b, 0)
@@ -109,12 +120,14 @@ def _students() -> list[tuple]:
 def _inflated(
     students: pd.DataFrame, a: float, b: float, never: float, zero: float
 ) -> float:
-    poisson = stats.poisson.pmf(students["art"], np.exp(a + b * students["ment"] / 10))
-    mass = zero * (students["art"] == 0) + (1 - zero) * poisson
+    # In logarithms, since a wrong mean can make a count's probability underflow.
+    mu = np.exp(a + b * students["ment"] / 10)
+    parts = [stats.poisson.logpmf(students["art"], mean) for mean in (0, mu)]
+    log_mass = special.logsumexp(parts, axis=0, b=[[zero], [1 - zero]])
     priors = stats.norm.logpdf([a, b], 0, [1, 0.5]).sum() + stats.beta.logpdf(
         never, 2, 8
     )
-    return priors + np.log(mass).sum()
+    return priors + log_mass.sum()
 
 
 @model(
@@ -137,6 +150,12 @@ def psi_misread(students: pd.DataFrame, a: float, b: float, never: float) -> flo
 @inflated_model.mistake("This is a plain Poisson, in which `never` plays no part.")
 def not_inflated(students: pd.DataFrame, a: float, b: float, never: float) -> float:
     return _inflated(students, a, b, never, 0)
+
+
+@inflated_model.mistake("Lowering everybody's mean does not make some zeros certain.")
+def mean_lowered(students: pd.DataFrame, a: float, b: float, never: float) -> float:
+    lower = a + np.log1p(-never)
+    return _inflated(students, lower, b, never, 0) + (lower**2 - a**2) / 2
 
 
 @inflated_model.mistake("The slope is for ten of the mentor's articles, not for one.")
@@ -189,7 +208,11 @@ def log_ratio(policies: pd.DataFrame, holders: int) -> dict[str, Pair]:
     return right | {"ratio": tuple(np.log(right["ratio"]))}
 
 
-@young_drivers.mistake("That is the expected number. The real one has Poisson noise.")
+# Leaving out either source narrows the interval by about as much, so one hint serves.
+@young_drivers.mistake(
+    "The claims are uncertain for two reasons, the unknown rate and the Poisson noise. "
+    "Your interval is as narrow as if it allowed for only one."
+)
 def expected_claims(policies: pd.DataFrame, holders: int) -> dict[str, Pair]:
     rates, weights = _young_rate(policies)
     return young_drivers(policies, holders) | {

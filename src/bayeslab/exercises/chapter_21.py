@@ -1,6 +1,7 @@
 """Checks and known wrong answers for the exercises of chapter 21."""
 
 import functools
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ from scipy import special, stats
 
 from bayeslab.classroom.datasets import load_dataset
 from bayeslab.core.types import Array
-from bayeslab.exercises.kinds import described, model, returns
+from bayeslab.exercises.kinds import described, model, require, returns
 
 type Pair = tuple[float, float]
 
@@ -57,6 +58,18 @@ def all_independent(tau: float, sigma: float, n: int) -> float:
     return n
 
 
+@worth_of_a_group.mistake("A row from a different group brings its own `tau * z` too.")
+def lone_rows_lack_tau(tau: float, sigma: float, n: int) -> float:
+    return sigma**2 / (tau**2 + sigma**2 / n)
+
+
+@worth_of_a_group.mistake(
+    "This is the variance of the mean. Go on to a number of rows."
+)
+def variance_of_the_mean(tau: float, sigma: float, n: int) -> float:
+    return tau**2 + sigma**2 / n
+
+
 @worth_of_a_group.mistake("Variances add. Standard deviations do not.")
 def sds_added(tau: float, sigma: float, n: int) -> float:
     return worth_of_a_group(np.sqrt(tau), np.sqrt(sigma), n)
@@ -83,6 +96,13 @@ def overall_risk(mu: Array, tau: Array) -> float:
 @overall_risk.mistake("This is still a middling hospital. Average over `z` as well.")
 def middling(mu: Array, tau: Array) -> float:
     return special.expit(mu).mean()
+
+
+@overall_risk.mistake(
+    "This is a hospital with `z` = 1. Average over all values of `z`."
+)
+def one_sd_up(mu: Array, tau: Array) -> float:
+    return special.expit(mu + tau).mean()
 
 
 @overall_risk.mistake("Keep each draw's own `mu` and `tau`, and average last.")
@@ -112,12 +132,31 @@ def _points(herds: pd.DataFrame) -> list[dict]:
     ]
 
 
-@model(_herds, at=_points)
-def herd_model(herds: pd.DataFrame, a: float, b: float, tau: float, z: Array) -> float:
+def _herd_density(
+    herds: pd.DataFrame, a: float, b: float, tau: float, z: Array, later: Any, bend: Any
+) -> float:
     _, j = np.unique(herds["herd"], return_inverse=True)
-    risk = special.expit(a + b * (herds["period"] > 1) + tau * z[j])
+    risk = bend(a + b * later + tau * z[j])
     priors = stats.norm.logpdf([a, b, tau], 0, [2.5, 2.5, 1]).sum() - z @ z / 2
     return priors + stats.binom.logpmf(herds["incidence"], herds["size"], risk).sum()
+
+
+def _index_in_range(built: Any, herds: pd.DataFrame) -> None:
+    count = herds["herd"].nunique()
+    zeros = {each.name: np.zeros([count] * each.ndim) for each in built.value_vars}
+    try:
+        built.compile_logp(mode="FAST_COMPILE")(zeros)
+    except IndexError:
+        require(
+            False,
+            f"With a table of {count} herds, your index runs past the end of `z`. A "
+            "herd's label is not its position: code it against a list of the labels.",
+        )
+
+
+@model(_herds, at=_points, also=_index_in_range)
+def herd_model(herds: pd.DataFrame, a: float, b: float, tau: float, z: Array) -> float:
+    return _herd_density(herds, a, b, tau, z, herds["period"] > 1, special.expit)
 
 
 @herd_model.mistake("`tau` plays no part. It must multiply `z`.")
@@ -128,6 +167,22 @@ def tau_unused(herds: pd.DataFrame, a: float, b: float, tau: float, z: Array) ->
 @herd_model.mistake("`z` must be a standard normal, with `tau` applied afterwards.")
 def centred(herds: pd.DataFrame, a: float, b: float, tau: float, z: Array) -> float:
     return herd_model(herds, a, b, tau, z / tau) - len(z) * np.log(tau)
+
+
+@herd_model.mistake("`later` is only ever 0 or 1. It does not count the periods.")
+def periods_counted(
+    herds: pd.DataFrame, a: float, b: float, tau: float, z: Array
+) -> float:
+    return _herd_density(herds, a, b, tau, z, herds["period"] - 1, special.expit)
+
+
+@herd_model.mistake(
+    "Your model finds the data impossible. Log-odds go in `logit_p=`, and not in `p=`, "
+    "and `n` is the herd's `size`.",
+    when=lambda result, *case: not np.isfinite(result).any(),
+)
+def no_link(herds: pd.DataFrame, a: float, b: float, tau: float, z: Array) -> float:
+    return _herd_density(herds, a, b, tau, z, herds["period"] > 1, np.asarray)
 
 
 @herd_model.mistake("Number the herds in sorted order, and not as they first appear.")
@@ -148,7 +203,7 @@ def _one_herd() -> list[tuple]:
 
 @functools.cache
 def _first_period_risks() -> dict[int | str, Pair]:
-    """Return the mean and sd for each of that case's herds, and two imagined ones."""
+    """Return the mean and sd for each of that case's herds, and three imagined ones."""
     axes = (
         np.linspace(-3.2, 0.4, 25),
         np.linspace(-2.5, 0, 15),
@@ -176,6 +231,7 @@ def _first_period_risks() -> dict[int | str, Pair]:
     return {herd: moments(risk, given) for herd, given in likelihoods.items()} | {
         "new": moments(risk, WEIGHTS),
         "middling": moments(special.expit(a), WEIGHTS),
+        "z = -1": moments(special.expit(a - tau), WEIGHTS),
     }
 
 
@@ -189,12 +245,16 @@ def new_is_middling(herds: pd.DataFrame, known: int) -> dict[str, Pair]:
     return herd_risks(herds, known) | {"new": _first_period_risks()["middling"]}
 
 
-@herd_risks.mistake("Your new herd is the old one at index 0. Redraw its z.")
+@herd_risks.mistake(
+    "Your new herd looks like the old one at index 0. Redraw z for each draw."
+)
 def new_is_the_first(herds: pd.DataFrame, known: int) -> dict[str, Pair]:
     return herd_risks(herds, known) | {"new": _first_period_risks()[3]}
 
 
-@herd_risks.mistake("Your new herd is the old one at index -1. Redraw its z.")
+@herd_risks.mistake(
+    "Your new herd looks like the old one at index -1. Redraw z for each draw."
+)
 def new_is_the_last(herds: pd.DataFrame, known: int) -> dict[str, Pair]:
     return herd_risks(herds, known) | {"new": _first_period_risks()[15]}
 
@@ -207,3 +267,11 @@ def label_as_position(herds: pd.DataFrame, known: int) -> dict[str, Pair]:
 @herd_risks.mistake("The labels need not start at 1, so `known - 1` is another herd.")
 def label_less_one(herds: pd.DataFrame, known: int) -> dict[str, Pair]:
     return herd_risks(herds, np.unique(herds["herd"])[known - 1])
+
+
+@herd_risks.mistake(
+    "You are too sure of the new herd. It needs a fresh z for each posterior draw.",
+    when=lambda result, *case: result["new"][1] < 0.7 * herd_risks(*case)["new"][1],
+)
+def one_z_for_all_draws(herds: pd.DataFrame, known: int) -> dict[str, Pair]:
+    return herd_risks(herds, known) | {"new": _first_period_risks()["z = -1"]}

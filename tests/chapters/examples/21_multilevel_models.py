@@ -24,5 +24,10 @@ assert alone.quantile(0.975) < 0 < grouped.quantile(0.975)
 assert 1.5 < grouped.std() / alone.std() < 1.9
 assert tail["tests independent"] < 0.15 and 0.3 < tail["child intercepts"] < 0.7
 assert abs(q["tau"].mean() - 1.4) < 0.1
+assert "".join(sorted(tests.query("ID == 'Y05' and ap == 'p'")["y"])) == "nny"
+assert abs(risks["Y05"].mean() - 0.67) < 0.05
+assert risks["a new child"].quantile(0.025) < 0.5
+assert risks["a new child"].quantile(0.975) > 0.98
+bl.check_mean(risks["a new child"] - shares["placebo"], 0)
 fall = shares["fall"].quantile([0.025, 0.5, 0.975])
 assert np.allclose(fall, [-0.02, 0.11, 0.23], atol=0.02)

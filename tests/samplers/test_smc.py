@@ -135,6 +135,10 @@ def thin_ring(x):
     return -((np.hypot(*x.T) - 1) ** 2) / 2e-8
 
 
+def mean_and_sd(x):
+    return -50 * np.log(x[:, 1]) - 25 * (1 + x[:, 0] ** 2) / x[:, 1] ** 2
+
+
 def hidden_spike(x):
     return np.logaddexp(0, 11 - np.vecdot(x, x) * 1000)
 
@@ -143,6 +147,7 @@ def hidden_spike(x):
     ("log_likelihood", "prior", "chains", "message"),
     [
         (thin_ring, [stats.norm()] * 2, 1, "collapsed"),
+        (mean_and_sd, [stats.norm(0, 2000), stats.halfnorm(0, 2000)], 1, "collapsed"),
         (hidden_spike, [stats.norm()] * 2, 8, "disagree|collapsed"),
         (lambda x: -((x[:, 0] - 90) ** 2), [stats.halfnorm()], 1, r"tail of prior\[0"),
     ],

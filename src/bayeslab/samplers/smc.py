@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 MAX_STAGES = 500
 MAX_NUMBERS = 10**7
 """In one population, of which a move holds about a dozen copies."""
-MAX_MEMORY = 0.7
+MAX_MEMORY = 0.2
+"""Beyond this, a funnel can lower every run's log evidence alike."""
 MAX_EVIDENCE_SD = 0.5
 MIN_POSSIBLE = 20
 """The fewest prior draws with a likelihood above zero that a run can grow from."""

@@ -1,6 +1,7 @@
 """Checks and known wrong answers for the exercises of chapter 22."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ from scipy import special, stats
 
 from bayeslab.classroom.datasets import load_dataset
 from bayeslab.core.types import Array
-from bayeslab.exercises.kinds import described, model, returns
+from bayeslab.exercises.kinds import described, model, require, returns
 
 type Arrows = dict[tuple[str, str], float]
 type Pair = tuple[float, float]
@@ -161,6 +162,15 @@ def _births() -> list[tuple]:
     ]
 
 
+def _can_be_intervened_on(built: Any, births: pd.DataFrame) -> None:
+    held = [each.get_value() for each in built.data_vars]
+    require(
+        any(np.array_equal(values, births["smoke"]) for values in held),
+        "No `pm.Data` in your model holds the `smoke` column, so you could not "
+        "intervene on it.",
+    )
+
+
 @model(
     _births,
     at=[
@@ -168,6 +178,7 @@ def _births() -> list[tuple]:
         {"a": np.array([0.5, -2.0, 1.0]), "smoking": -0.5, "b": 0.6},
         {"a": np.array([-3.0, 1.0, 0.2]), "smoking": 2.0, "b": -1.2},
     ],
+    also=_can_be_intervened_on,
 )
 def birth_model(births: pd.DataFrame, a: Array, smoking: float, b: float) -> float:
     return float(_log_posterior(births, np.append(a, [smoking, b])))
@@ -194,6 +205,11 @@ def races_as_they_appear(
 ) -> float:
     race = pd.factorize(births["race"])[0] + 1
     return birth_model(births.assign(race=race), a, smoking, b)
+
+
+@birth_model.mistake("`pm.Normal` takes the standard deviation, and not the variance.")
+def prior_variance(births: pd.DataFrame, a: Array, smoking: float, b: float) -> float:
+    return birth_model(births, a, smoking, b) + a @ a * (1.5**-2 - 1.5**-4) / 2
 
 
 def _quadrature(births: pd.DataFrame) -> tuple[Array, Array]:
@@ -233,10 +249,17 @@ def smoking_effect(births: pd.DataFrame) -> Pair:
     return _moments((everyone - nobody).mean(axis=1), mass)
 
 
-@smoking_effect.mistake("This is on the log-odds scale. The question is about risks.")
-def log_odds(births: pd.DataFrame) -> Pair:
+def _coefficient(births: pd.DataFrame) -> Pair:
     nodes, mass = _quadrature(births)
     return _moments(nodes[:, 3], mass)
+
+
+@smoking_effect.mistake(
+    "Is this on the log-odds scale? The question is about risks.",
+    when=lambda result, births: abs(result[0] - _coefficient(births)[0]) < 0.15,
+)
+def log_odds(births: pd.DataFrame) -> Pair:
+    return _coefficient(births)
 
 
 @smoking_effect.mistake(
@@ -247,6 +270,13 @@ def seeing_not_doing(births: pd.DataFrame) -> Pair:
     everyone, nobody = _risks(births, nodes)
     gap = everyone[:, smoked].mean(axis=1) - nobody[:, ~smoked].mean(axis=1)
     return _moments(gap, mass)
+
+
+@smoking_effect.mistake("Compare all smoking with none, not the records with none.")
+def as_recorded(births: pd.DataFrame) -> Pair:
+    nodes, mass = _quadrature(births)
+    everyone, nobody = _risks(births, nodes)
+    return _moments(((everyone - nobody) * births["smoke"].to_numpy()).mean(1), mass)
 
 
 @smoking_effect.mistake("Contrast the risks. Simulated births add noise of their own.")

@@ -83,6 +83,19 @@ def halved_once(first: Array, second: Array, y: Array) -> float:
     return _corrected_by(1 / 2, first, second, y)
 
 
+@corrected_slope.mistake(
+    "The variance of the difference is not that of the average's error. A difference "
+    "holds two errors, and an average has less error than one reading."
+)
+def never_halved(first: Array, second: Array, y: Array) -> float:
+    return _corrected_by(1, first, second, y)
+
+
+@corrected_slope.mistake("Multiplying by the reliability flattens it more. Divide.")
+def multiplied(first: Array, second: Array, y: Array) -> float:
+    return not_corrected(first, second, y) ** 2 / corrected_slope(first, second, y)
+
+
 @corrected_slope.mistake("The variance of the average already includes its error.")
 def error_added_again(first: Array, second: Array, y: Array) -> float:
     return _corrected_by(0, first, second, y) * (
@@ -129,6 +142,14 @@ def draws_averaged(
     a: Array, b: Array, sigma: Array, warmth: Array, log_ozone: Array, limit: float
 ) -> float:
     return days_over(a.mean(), b.mean(), sigma.mean(), warmth, log_ozone, limit)
+
+
+@days_over.mistake("This counts only the unread days. Add those that were read.")
+def read_days_left_out(
+    a: Array, b: Array, sigma: Array, warmth: Array, log_ozone: Array, limit: float
+) -> float:
+    unread = np.isnan(log_ozone)
+    return days_over(a, b, sigma, warmth[unread], log_ozone[unread], limit)
 
 
 def _motors() -> list[tuple]:
@@ -225,3 +246,10 @@ def chance_of_failing(
 ) -> Forecast:
     right = motor_forecast(motors, temperature, hours)
     return right | {"survives": 1 - right["survives"]}
+
+
+@motor_forecast.mistake("This counts the motors that were still running as failed.")
+def censoring_ignored(
+    motors: pd.DataFrame, temperature: float, hours: float
+) -> Forecast:
+    return motor_forecast(motors.assign(cens=1), temperature, hours)

@@ -1,5 +1,6 @@
 """Checks and known wrong answers for the exercises of chapter 24."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -119,6 +120,12 @@ def centred_on_the_raw_scale(x: Array) -> Any:
     return stats.lognorm(*right.args, scale=np.mean(right.interval(0.95)))
 
 
+@length_prior.mistake("The two points are each 1.96 sds from the middle of the logs.")
+def twice_as_wide(x: Array) -> Any:
+    right = length_prior(x)
+    return stats.lognorm(2 * right.args[0], scale=right.median())
+
+
 def _readings() -> list[tuple]:
     crash = load_dataset("mcycle").to_numpy().T
     return [
@@ -200,11 +207,34 @@ def faint_kernel(nile: pd.DataFrame, first: int, second: int) -> dict[str, Any]:
     return _river(nile, first, second, _prior(nile, 150**0.5))
 
 
+@nile_summary.mistake("The level and the curve are those of 900 + f, and not of f.")
+def centre_left_out(nile: pd.DataFrame, first: int, second: int) -> dict[str, Any]:
+    right = nile_summary(nile, first, second)
+    level = tuple(end - 900 for end in right["level"])
+    return right | {"level": level, "curve": right["curve"] - 900}
+
+
+def _too_narrow(keys: list[str], result: dict[str, Any], *case: Any) -> bool:
+    right = nile_summary(*case)
+    return all(np.ptp(result[key]) < 0.9 * np.ptp(right[key]) for key in keys)
+
+
 @nile_summary.mistake(
-    "Your last year is pulled towards 900. Is the boundary too near the data?",
-    when=lambda result, *case: (
-        np.ptp(result["level"]) < 0.9 * np.ptp(nile_summary(*case)["level"])
-    ),
+    "Both your intervals are too narrow. Do they hold 95%? ArviZ's default is 89%.",
+    when=partial(_too_narrow, ["fall", "level"]),
+)
+def default_probability(nile: pd.DataFrame, first: int, second: int) -> dict[str, Any]:
+    right = nile_summary(nile, first, second)
+    reach = np.array(stats.norm.interval(0.89)) / np.ptp(stats.norm.interval(0.95))
+    return right | {
+        key: tuple(np.mean(right[key]) + reach * np.ptp(right[key]))
+        for key in ["fall", "level"]
+    }
+
+
+@nile_summary.mistake(
+    "Your last year's interval is too narrow. Is the boundary too near the data?",
+    when=partial(_too_narrow, ["level"]),
 )
 def near_boundary(nile: pd.DataFrame, first: int, second: int) -> dict[str, Any]:
     # A boundary subtracts each year's covariance with the others' mirror images.

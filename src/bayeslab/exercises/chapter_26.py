@@ -37,6 +37,11 @@ def read_as_variances(m_q: float, s_q: float, m_p: float, s_p: float) -> float:
     return normal_kl(m_q, s_q**0.5, m_p, s_p**0.5)
 
 
+@normal_kl.mistake("Check the sign of the log of the ratio of the sds.")
+def log_ratio_reversed(m_q: float, s_q: float, m_p: float, s_p: float) -> float:
+    return normal_kl(m_q, s_q, m_p, s_p) - 2 * np.log(s_p / s_q)
+
+
 def _sweeps() -> list[tuple]:
     X, V = np.array([[1, -2], [1, 0.5], [1, 3]]), np.array([[0.9, -0.4], [-0.4, 0.6]])
     return [
@@ -118,6 +123,11 @@ def centred_inside(x: Any, y: Any) -> float:
 @slope_sd_ratio.mistake("This is the ratio of the variances.")
 def variance_ratio(x: Any, y: Any) -> float:
     return slope_sd_ratio(x, y) ** 2
+
+
+@slope_sd_ratio.mistake("The ratio is upside down. Mean field's sd goes on top.")
+def ratio_reversed(x: Any, y: Any) -> float:
+    return 1 / slope_sd_ratio(x, y)
 
 
 @slope_sd_ratio.mistake("Pass `prior_sd=100`. The default is narrower.")

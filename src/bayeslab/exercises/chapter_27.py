@@ -57,6 +57,11 @@ def exponentiated(log_weights: Array) -> float:
     return total_log_evidence(log_weights) if log_weights.max() > -700 else -np.inf
 
 
+@total_log_evidence.mistake("A stage is a row. Average along it, over the particles.")
+def wrong_axis(log_weights: Array) -> float:
+    return total_log_evidence(log_weights.T)
+
+
 def _moved(answer: Function, rng: np.random.Generator, t: float) -> Array:
     """4,000 copies of one particle took 80 of your steps, with a N(0, 1) prior and
     one observation of 3 whose sd is 0.5."""
@@ -157,6 +162,11 @@ def _weeks() -> list[tuple]:
     return [
         described("every fourth week", weeks[::4]),
         described("the last 12 weeks", weeks[-12:]),
+        # Far from 5 degrees, it matters where the intercept's prior is placed.
+        described(
+            "the first 12 weeks, with 10 added to each temperature",
+            weeks.assign(Temp=weeks["Temp"] + 10)[:12],
+        ),
     ]
 
 
@@ -188,6 +198,11 @@ def constant_dropped(weeks: pd.DataFrame) -> float:
 @line_log_evidence.mistake("The sampler supplies the prior, and you have added it too.")
 def prior_twice(weeks: pd.DataFrame) -> float:
     return _evidence(weeks, prior_times=2)
+
+
+@line_log_evidence.mistake("The prior for `a` is for 5 degrees, so subtract 5 first.")
+def not_centred(weeks: pd.DataFrame) -> float:
+    return _evidence(weeks.assign(Temp=weeks["Temp"] + 5))
 
 
 @line_log_evidence.mistake("Each chain estimates the whole log evidence: average them.")

@@ -88,6 +88,11 @@ def linear_term_kept(Q: Array, B: Array, d: Array, h_beta: Array, h_u: Array) ->
     return arrow_mean(Q, B, d, h_beta + (B / d) @ h_u, h_u)
 
 
+@arrow_mean.mistake("Eliminating `u` changes beta's precision too.")
+def precision_kept(Q: Array, B: Array, d: Array, h_beta: Array, h_u: Array) -> Pair:
+    return corner_alone(Q, B, d, h_beta - (B / d) @ h_u, h_u)
+
+
 @arrow_mean.mistake("The mean of `u` depends on beta, through the border.")
 def effects_alone(Q: Array, B: Array, d: Array, h_beta: Array, h_u: Array) -> Pair:
     return arrow_mean(Q, B, d, h_beta, h_u)[0], h_u / d
@@ -156,6 +161,11 @@ def log_odds(rng: np.random.Generator, intercept: Array, tau: Array) -> Array:
 @new_district.mistake("`tau` is uncertain too. Use each draw's own.")
 def one_tau(rng: np.random.Generator, intercept: Array, tau: Array) -> Array:
     return special.expit(rng.normal(intercept, tau.mean()))
+
+
+@new_district.mistake("The intercept and `tau` are uncertain. Use each draw's own.")
+def means_plugged_in(rng: np.random.Generator, intercept: Array, tau: Array) -> Array:
+    return special.expit(rng.normal(intercept.mean(), tau.mean(), len(tau)))
 
 
 def _wives() -> list[tuple]:

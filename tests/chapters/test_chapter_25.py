@@ -5,6 +5,7 @@ Its cells run in this process, so that PyMC is imported once.
 
 import re
 import warnings
+from textwrap import indent
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -22,7 +23,8 @@ SOURCE = build.NOTEBOOKS / "source" / "25_your_own_model.md"
 CELLS = [cell.source for cell in build.code_cells(build.read_source(SOURCE))]
 READY = dict(
     re.findall(
-        r"^\*\*(Robust|Yes or no|Count|Ordered|Grouped)\*\*.*\n\n```python\n([^`]*)",
+        r"^\*\*(Robust|Positive|Yes or no|Count|Ordered|Grouped)\*\*"
+        r".*\n\n```python\n([^`]*)",
         SOURCE.read_text(encoding="utf-8"),
         re.M,
     )
@@ -113,6 +115,7 @@ REAL = {
         1.289,
     ),
     "Grouped": ("sleepstudy", SLEEP, ["Days_per_unit"], 10.467),
+    "Positive": ("hills", ("time", ["dist"], []), ["dist_per_unit"], 0.1097),
 }
 
 
@@ -138,6 +141,10 @@ def test_a_ready_model_runs_on_real_data_from_either_kind_of_file(model, run):
         assert "beats its rival" in verdicts(names, "OK")["comparison"]
     if model == "Grouped":
         require_a_new_session_to_predict(names, twin)
+        # No one subject may stand in for all, unless it is an average one.
+        assert names["cases"]["Subject"].tolist() == ["(new)"]
+        offsets = names["fit"].posterior["Subject_offset"].mean(["chain", "draw"])
+        assert abs(offsets.sel(Subject=str(names["middling"]["Subject"]))) < 5
 
 
 def require_a_new_session_to_predict(names, later):
@@ -166,6 +173,7 @@ def test_a_ready_model_recovers_known_values(model, run):
         "Count": (rng.poisson(np.exp(mu) * rng.gamma(4, 1 / 4, n)), {"extra": 0.5}),
         "Ordered": (1 + np.digitize(rng.logistic(mu), [-0.5, 1]), {}),
         "Grouped": (rng.normal(mu + rng.normal(size=40)[site]), {"site_sd": 1}),
+        "Positive": (rng.lognormal(mu, 0.5), {"sigma": 0.5}),
     }[model]
     table = pd.DataFrame({"y": y, "g/l": x, "chain": np.array(["a", "b"])[arm]})
     roles = "y", ["g/l", "chain"], ["site"]
@@ -186,6 +194,27 @@ def test_a_ready_model_recovers_known_values(model, run):
     for parameter, truth in (truths | {(k,): v for k, v in more.items()}).items():
         mean, sd = estimate(names, *parameter)
         assert abs(mean - truth) < 4 * sd < 1.5 * truth, parameter
+
+
+@pytest.mark.parametrize("mended", [False, True])
+def test_growing_noise_is_noted_until_the_chapters_term_is_added(mended, run):
+    rng = np.random.default_rng(25)
+    x = rng.uniform(170, 230, 300)
+    y = rng.normal(20 * x, 300 * np.exp(0.03 * (x - 200)))
+    term = re.search(r"^widening = [^`]*", SOURCE.read_text(encoding="utf-8"), re.M)[0]
+    likelihood = '    pm.Normal("y"'
+    model = CELLS[MODEL].replace(likelihood, indent(term, "    ") * mended + likelihood)
+
+    names = run(
+        pd.DataFrame({"mass": y, "flipper_length_mm": x}),
+        model,
+        ("mass", ["flipper_length_mm"], []),
+        last=position("say(judge_groups("),
+        edits=[("draws=2000", "draws=250, tune=300")],
+    )
+
+    noted = "size of the errors" in verdicts(names, "NOTE").get("groups", "")
+    assert noted != mended and "groups" not in verdicts(names, "PROBLEM")
 
 
 def test_a_standard_prior_on_reaction_times_cannot_be_missed(run):

@@ -95,6 +95,34 @@ def test_misfit_shares_are_uniform_under_the_model_and_tiny_for_ignored_groups()
     assert found["subject"] < 0.005 and np.isnan(found["id"])
 
 
+def test_unequal_spread_is_laid_at_the_door_of_its_own_column():
+    rng = np.random.default_rng(25)
+    columns = pd.DataFrame(rng.uniform(size=(300, 2)), columns=["x", "other"])
+    sd, replicas = np.exp(2 * columns["x"].to_numpy() - 1), rng.normal(size=(999, 300))
+    y = rng.normal(0, sd)
+
+    missed = templates.unequal_spreads(columns, y, replicas * y.std())
+    assert missed["x"] < 0.005 < missed["other"]
+    assert templates.unequal_spreads(columns, y, replicas * sd).min() > 0.005
+    assert templates.unequal_spreads(columns, y / sd, 2 * replicas).min() > 0.005
+
+
+def test_a_wide_prediction_keeps_each_interval_with_its_case():
+    cases = pd.DataFrame({f"a long heading {i}": [i, 10 + i] for i in range(6)})
+    text = templates.beside(cases, pd.DataFrame({"low": [0.1, 0.2], "high": [3, 4]}))
+    assert max(map(len, text.splitlines())) <= 80
+    assert "heading 5 = 15\n    low = 0.2, high = 4" in text
+
+
+def test_new_rows_beyond_the_data_are_named():
+    days = pd.to_datetime(["2020-01-01", "2020-06-01"])
+    rows = pd.DataFrame({"x": [1, 5], "day": days, "site": ["a", "b"]})
+    assert not templates.beyond(rows, rows)
+    new = templates.completed({"day": ["2021-01-01"]}, rows, {"site": "(new)"})
+    assert new["site"].item() == "(new)"
+    assert [text.split()[0] for text in templates.beyond(new, rows)] == ["day"]
+
+
 @pytest.mark.parametrize(
     ("column", "settings", "complaint"),
     [

@@ -140,6 +140,7 @@ def _posteriors() -> list[tuple]:
     return [
         described("mu near 5, tau = 2 and sigma = 1.5", mu, 2 * known, 1.5 * known),
         described("mu near 5, tau either 0.1 or 6, and sigma = 1", mu, either, known),
+        described("mu near 5, tau = 1, and sigma either 0.1 or 6", mu, known, either),
     ]
 
 
@@ -156,7 +157,9 @@ type Rng = np.random.Generator
 
 @new_group.mistake(
     "The draws lack the spread between groups. Each needs a new group of its own.",
-    when=lambda result, mu, tau, sigma: abs(np.std(result - mu) / sigma[0] - 1) < 0.05,
+    when=lambda result, mu, tau, sigma: (
+        abs(np.std(result - mu) / np.sqrt(np.mean(sigma**2)) - 1) < 0.05
+    ),
 )
 def one_group(rng: Rng, mu: Array, tau: Array, sigma: Array) -> Array:
     return rng.normal(mu + rng.normal(0, tau.mean()), sigma)
@@ -165,6 +168,11 @@ def one_group(rng: Rng, mu: Array, tau: Array, sigma: Array) -> Array:
 @new_group.mistake("Use each draw's own `tau`, not their mean.")
 def mean_tau(rng: Rng, mu: Array, tau: Array, sigma: Array) -> Array:
     return rng.normal(rng.normal(mu, tau.mean()), sigma)
+
+
+@new_group.mistake("Use each draw's own `sigma`, not their mean.")
+def mean_sigma(rng: Rng, mu: Array, tau: Array, sigma: Array) -> Array:
+    return rng.normal(rng.normal(mu, tau), sigma.mean())
 
 
 @new_group.mistake("That is the new group's mean. An observation has noise as well.")

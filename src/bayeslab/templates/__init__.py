@@ -4,10 +4,11 @@ Nothing here builds or fits a model. docs/own-data.md describes the two chapters
 """
 
 from bayeslab.templates.columns import describe, numbers, prepared, rounded, source_of
-from bayeslab.templates.replicas import feature_shares, misfits
+from bayeslab.templates.replicas import feature_shares, misfits, unequal_spreads
 from bayeslab.templates.results import announce, flat_draws, keep_current, save_fit
 from bayeslab.templates.sweeps import (
     beside,
+    beyond,
     completed,
     contrasts,
     listed,
@@ -21,6 +22,7 @@ from bayeslab.templates.sweeps import (
 __all__ = [
     "announce",
     "beside",
+    "beyond",
     "completed",
     "contrasts",
     "describe",
@@ -38,5 +40,6 @@ __all__ = [
     "source_of",
     "sweep",
     "typical_row",
+    "unequal_spreads",
     "words",
 ]

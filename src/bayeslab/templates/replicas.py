@@ -89,6 +89,30 @@ def misfits(columns: pd.DataFrame, y: Array, replicas: Array) -> "pd.Series[floa
     return pd.Series(shares, dtype=float)
 
 
+def unequal_spreads(
+    columns: pd.DataFrame, y: Array, replicas: Array
+) -> "pd.Series[float]":
+    """Like `misfits`, for the size of each row's error, whatever its direction.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from bayeslab import templates
+    >>> rng, sd = np.random.default_rng(1), np.repeat([0.2, 1.4], 50)
+    >>> columns = pd.DataFrame({"lab": np.repeat(["careful", "hasty"], 50)})
+    >>> y, replicas = rng.normal(0, sd), rng.normal(size=(999, 100))
+    >>> templates.unequal_spreads(columns, y, replicas).to_dict()
+    {'lab': 0.001}
+    """
+    sizes = np.vstack([y, replicas], dtype=float)
+    sizes -= sizes.mean(axis=0)
+    sd = sizes.std(axis=0)
+    sizes /= np.where(sd, sd, 1)
+    # Neither one outlier, nor too much noise in every row, is the fault of a column.
+    np.abs(sizes, out=sizes).clip(max=2.5, out=sizes)
+    sizes -= sizes.mean(axis=1, keepdims=True)
+    return misfits(columns, sizes[0], sizes[1:])
+
+
 def _share(groups: Array, y: Array, replicas: Array) -> float:
     sums = np.vstack([totals(groups, y), totals(groups, replicas)])
     sd = sums.std(axis=0)

@@ -13,7 +13,7 @@ import pandas as pd
 from bayeslab.core.types import Array
 from bayeslab.regression.inspection import arrays_of, fitted_rows
 from bayeslab.regression.tables.table import as_table
-from bayeslab.templates.columns import is_label, rounded, short
+from bayeslab.templates.columns import is_label, numbers, rounded, short
 
 MOST_SIDES = 24
 """The most combinations of its partners at which a predictor is varied."""
@@ -35,8 +35,12 @@ def typical_row(rows: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def completed(new_rows: Any, rows: pd.DataFrame) -> pd.DataFrame:
+def completed(
+    new_rows: Any, rows: pd.DataFrame, usual: Mapping[str, Any] | None = None
+) -> pd.DataFrame:
     """Return `new_rows` with the typical value of each column of `rows` they lack.
+
+    A value in `usual` replaces its column's typical one.
 
     >>> import pandas as pd
     >>> from bayeslab import templates
@@ -52,11 +56,36 @@ def completed(new_rows: Any, rows: pd.DataFrame) -> pd.DataFrame:
             f"The new rows have {unknown}, which the fit does not use, and lack "
             f"{lacking}. Correct the spelling, or remove what is not used."
         )
-    return new_rows.assign(**typical_row(rows[lacking]))
+    values = typical_row(rows[lacking]) | dict(usual or {})
+    return new_rows.assign(**{name: values[name] for name in lacking})
+
+
+def beyond(new_rows: pd.DataFrame, rows: pd.DataFrame) -> list[str]:
+    """Name each column in which a new row is outside the fitted rows' range.
+
+    >>> import pandas as pd
+    >>> from bayeslab import templates
+    >>> rows = pd.DataFrame({"age": [18, 60]})
+    >>> templates.beyond(pd.DataFrame({"age": [30, 95]}), rows)
+    ['age (fitted from 18 to 60)']
+    """
+    found = []
+    for name, column in rows.items():
+        if not is_label(column):
+            new = new_rows[name]
+            if column.dtype.kind == "M":
+                new = pd.to_datetime(new, format="ISO8601")
+            low, high = np.nanquantile(numbers(column), [0, 1])
+            if ((numbers(new) < low) | (numbers(new) > high)).any():
+                ends = f"{short(column.min())} to {short(column.max())}"
+                found.append(f"{name} (fitted from {ends})")
+    return found
 
 
 def beside(cases: pd.DataFrame, predicted: pd.DataFrame) -> str:
     """Return text that sets each row of `cases` beside its row of `predicted`.
+
+    If that would pass 80 characters, each case goes above its prediction instead.
 
     >>> import pandas as pd
     >>> from bayeslab import templates
@@ -67,7 +96,13 @@ def beside(cases: pd.DataFrame, predicted: pd.DataFrame) -> str:
     """
     sides = [table.reset_index(drop=True) for table in (cases, predicted)]
     sides[1] = sides[1].map(rounded)
-    return pd.concat(sides, axis=1).map(short).to_string(index=False, line_width=80)
+    table = pd.concat(sides, axis=1).map(short).to_string(index=False)
+    if len(table.partition("\n")[0]) <= 80:
+        return table
+    return "\n".join(
+        textwrap.fill(words(case), 80) + "\n    " + words(result)
+        for case, result in zip(*(s.to_dict("records") for s in sides), strict=True)
+    )
 
 
 def listed(changes: pd.DataFrame) -> str:
@@ -129,14 +164,19 @@ def partners(fit: Any) -> dict[str, list[str]]:
 
 
 def sweep(
-    rows: pd.DataFrame, varied: Mapping[str, Sequence[str]], *, curves: bool
+    rows: pd.DataFrame,
+    varied: Mapping[str, Sequence[str]],
+    usual: Mapping[str, Any] | None = None,
+    *,
+    curves: bool,
 ) -> pd.DataFrame:
     """Vary each predictor from the typical row, on every side of its partners.
 
     `rows` is the table, and `varied` maps each predictor to its partners. A label takes
     all its values. A number takes its quartiles or, for `curves`, values all along its
     range. The result is a table whose index is (predictor, side), and whose
-    `attrs["notes"]` says what was held fixed or left out.
+    `attrs["notes"]` says what was held fixed or left out. Values in `usual` replace
+    those of the typical row.
 
     >>> import pandas as pd
     >>> from bayeslab import templates
@@ -144,7 +184,7 @@ def sweep(
     >>> templates.sweep(rows, {"age": []}, curves=False).to_dict("records")
     [{'age': 30, 'dose': 3}, {'age': 50, 'dose': 3}]
     """
-    typical, index, swept = typical_row(rows), [], []
+    typical, index, swept = typical_row(rows) | dict(usual or {}), [], []
     held = [name for name in rows if set(varied) - {name}]
     notes = [f"Held fixed, unless named: {words({n: typical[n] for n in held})}."]
     notes *= bool(held)

@@ -92,7 +92,10 @@ def misfits(columns: pd.DataFrame, y: Array, replicas: Array) -> "pd.Series[floa
 def unequal_spreads(
     columns: pd.DataFrame, y: Array, replicas: Array
 ) -> "pd.Series[float]":
-    """Like `misfits`, for the size of each row's error, whatever its direction.
+    """Return the shares of `misfits` for the errors' sizes, whatever their direction.
+
+    A share near zero means that the noise in `y` changes with that one of `columns` as
+    the noise in `replicas` does not.
 
     >>> import numpy as np
     >>> import pandas as pd

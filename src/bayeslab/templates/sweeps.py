@@ -61,7 +61,7 @@ def completed(
 
 
 def beyond(new_rows: pd.DataFrame, rows: pd.DataFrame) -> list[str]:
-    """Name each column in which a new row is outside the fitted rows' range.
+    """Return the columns in which `new_rows` pass the range of `rows`, with it.
 
     >>> import pandas as pd
     >>> from bayeslab import templates

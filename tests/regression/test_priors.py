@@ -10,11 +10,10 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 import bayeslab as bl
-from bayeslab.regression.directions import directions, warn_if_hidden
+from bayeslab.regression.directions import directions
 from bayeslab.regression.families import Binomial, NegativeBinomial
 from bayeslab.regression.model import Model
 from bayeslab.regression.priors import default_prior
-from bayeslab.regression.tables.problem import Settings, read_problem
 
 R = 3.0
 FAMILIES = ["logistic", "binomial", "counts"]
@@ -315,8 +314,18 @@ def hidden(columns, z):
     table = {"a": columns[0], "z": z, "b": columns[1], "y": np.arange(len(z)) % 2}
     with warnings.catch_warnings(record=True) as seen:
         warnings.simplefilter("always")
-        warn_if_hidden(read_problem(Settings("y ~ .", "logistic"), table)[1])
+        bl.fit_logistic("y ~ .", table, seed=1)
     return [str(each.message).partition(":")[0] for each in seen]
+
+
+def test_near_copies_whose_difference_matters_are_not_named():
+    rng = np.random.default_rng(0)
+    admitted, stay = rng.uniform(0, 3650, 1000), rng.integers(1, 15, 1000)
+    y = rng.random(1000) < special.expit(0.3 * (stay - 7))
+    table = {"admitted": admitted, "left": admitted + stay, "y": y}
+    with warnings.catch_warnings(action="error"):
+        fit = bl.fit_logistic("y ~ admitted + left", table, seed=1)
+    assert fit.posterior["beta"].sel(term="left").mean() == pytest.approx(0.3, abs=0.06)
 
 
 @pytest.mark.parametrize("rows", [25, 300, 5000])

@@ -25,6 +25,8 @@ COPY_CORRELATION = 0.998
 MOST_COPIES_TRIED = 20
 """Each costs a regression, and a warning has room for only a few."""
 MOST_NAMED = 8
+CLEAR_EFFECT = 3
+"""A coefficient this many posterior sds from zero is one that the data do show."""
 
 
 class ConstantTermWarning(UserWarning):
@@ -63,10 +65,18 @@ def warn_if_hidden(design: "Design") -> None:
     unseen = directions(X, np.ones(len(X)))[1]
     norms = np.sqrt(np.einsum("ij,ij->j", X, X))
     hidden = np.linalg.norm(unseen, axis=1) * np.where(norms, norms, 1) > INVOLVED
-    for pair in _near_copies(X[:: len(X) // BLOCK_ROWS + 1]):
-        hidden[pair] = True
     names = [name for name in np.compress(hidden, design.names) if name != "Intercept"]
-    names += [str(term) for term, positions in terms if not positions]
+    _warn_of(names + [str(term) for term, positions in terms if not positions])
+
+
+def warn_if_confused(copies: list[list[int]], names: list[str], draws: Array) -> None:
+    """Name near copies, unless the fit shows each one's effect, as of two dates."""
+    clear = abs(draws.mean(axis=(0, 1))) > CLEAR_EFFECT * draws.std(axis=(0, 1))
+    confused = {index for pair in copies if not clear[pair].all() for index in pair}
+    _warn_of([names[index] for index in sorted(confused)])
+
+
+def _warn_of(names: list[str]) -> None:
     if names:
         shown = ", ".join(names[:MOST_NAMED])
         more = f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
@@ -79,8 +89,9 @@ def warn_if_hidden(design: "Design") -> None:
         )
 
 
-def _near_copies(X: Array) -> Iterator[list[int]]:
+def near_copies(X: Array) -> Iterator[list[int]]:
     """Yield pairs of columns that differ, units apart, only by noise like rounding."""
+    X = X[:: len(X) // BLOCK_ROWS + 1]
     Z = X - X.mean(axis=0)
     Z /= np.where(Z.any(axis=0), np.linalg.norm(Z, axis=0), 1)
     correlations = np.triu(Z.T @ Z, 1)
@@ -97,5 +108,5 @@ def _near_copies(X: Array) -> Iterator[list[int]]:
             patterns = np.c_[rest, rest * Z[:, [a]]]
             fitted, _, rank, _ = np.linalg.lstsq(patterns, gaps)
             noise = np.sum((gaps - patterns @ fitted) ** 2) / max(len(Z) - rank, 1)
-            if noise > gaps.var() / 4:
+            if noise > gaps.var() / 4 and abs(gaps).max() > DOUBTFUL:  # not exact
                 yield [a, b]

@@ -6,7 +6,11 @@ import numpy as np
 
 from bayeslab.core.chains import warn_if_unconverged
 from bayeslab.core.types import Seed
-from bayeslab.regression.directions import warn_if_hidden
+from bayeslab.regression.directions import (
+    near_copies,
+    warn_if_confused,
+    warn_if_hidden,
+)
 from bayeslab.regression.model import Model
 from bayeslab.regression.priors import prior_for
 from bayeslab.regression.sampling import sample_regression
@@ -127,11 +131,13 @@ def _fit(
     X, names, family = design.X, design.names, problem.family
     prior = prior_for(X, names, family, mean, sd)
     warn_if_hidden(design)
+    copies = list(near_copies(X))
     del design  # so that only one matrix is in memory while sampling
     probed, X = probe(X), (X @ prior.to_raw if sd is None else X)
     trace, record = sample_regression(Model(X, family, prior.mean, prior.sd), **run)
     draws = trace.positions
     draws[..., : len(names)] @= prior.to_raw.T
+    warn_if_confused(copies, names, draws)
     labels = [f"beta[{name}]" for name in names] + ["r"] * family.infers_r
     warn_if_unconverged(draws, labels, ADVICE[run["method"]])
     record = {**record, "prior": prior.kind}

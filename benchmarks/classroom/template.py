@@ -8,27 +8,19 @@ for figures with a warm compile cache. It needs Linux or macOS.
 
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
-from nbformat.v4 import new_code_cell
 
 import bayeslab as bl
-from tools import build
+from benchmarks.classroom.chapters import cost
 from tools.edits import edited
 
 FILE = 'resources.files("bayeslab") / "data" / "penguins.csv"'
-USAGE = """
-import resource
-usage = resource.getrusage(resource.RUSAGE_SELF)
-print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
-"""
-BYTES_A_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 def main() -> None:
-    print("   rows  wall s   CPU s  peak GB")
+    print("| Rows | Processor time | Peak memory |\n|---|---|---|")
     for rows in map(int, sys.argv[1:] or [100, 10_000]):
         rng = np.random.default_rng(rows)
         table = bl.load_dataset("penguins").dropna()
@@ -38,14 +30,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             table.to_csv(file := Path(folder) / "table.csv", index=False)
             notebook = edited("25_your_own_model", [(FILE, repr(str(file)))])
-            notebook.cells.append(new_code_cell(USAGE))
-            start = time.perf_counter()
-            usage = build.execute(notebook).cells[-1].outputs[0].text
-        wall, (cpu, peak) = time.perf_counter() - start, map(float, usage.split())
-        print(
-            f"{rows:7,}{wall:8.0f}{cpu:8.0f}{peak * BYTES_A_UNIT / 1e9:9.2f}",
-            flush=True,
-        )
+            seconds, peak = cost(notebook)
+        print(f"| {rows:,} | {seconds:.0f} s | {peak:.1f} GB |", flush=True)
 
 
 if __name__ == "__main__":

@@ -37,9 +37,9 @@ def main() -> None:
     print("| Chapter | Cold, s | Warm, s | Peak memory, GB |\n|---|--:|--:|--:|")
     for path in sorted(build.NOTEBOOKS.glob("*.ipynb")):
         if any(part in path.name for part in sys.argv[1:] or [""]):
-            with tempfile.TemporaryDirectory() as cache:
+            with tempfile.TemporaryDirectory() as tmp:
                 flags = (
-                    f"{KERNEL_ENVIRONMENT['PYTENSOR_FLAGS']},base_compiledir={cache}"
+                    f"{KERNEL_ENVIRONMENT['PYTENSOR_FLAGS']},base_compiledir={tmp}"
                 )
                 notebook = edited(path.stem, [])
                 cold, warm = (cost(notebook, PYTENSOR_FLAGS=flags) for _ in range(2))

@@ -123,5 +123,6 @@ def test_the_cost_is_n_to_the_d(d):
         return -np.sum(points**2, axis=1) / 2
 
     bl.grid_posterior(log_density, [(-5, 5)] * d, 20, vectorized=True)
-    # Looking past each face costs two more evaluations.
-    assert 20**d <= sum(counts) <= 20**d + 4 * d
+    assert sum(count for count in counts if count > 1) == 20**d
+    # Following a normal tail out past each of the 2d faces takes a few single points.
+    assert counts.count(1) <= 5 * 2 * d

@@ -615,3 +615,18 @@ def test_a_huge_matrix_is_refused_before_it_is_built(terms, message):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 50e6
+
+
+def test_a_polars_table_keeps_its_order_of_levels_and_its_precision():
+    scale = pl.Enum(["low", "mid", "high"])
+    table = pl.DataFrame(
+        {
+            "pain": pl.Series(["high", "low", "mid", "mid"] * 5, dtype=scale),
+            "dose": pl.Series([0.1, 0.2, 0.3, 0.2, 0.4] * 4, dtype=pl.Float32),
+            "y": [0, 1, 1] * 6 + [0, 0],
+        }
+    )
+    fit = bl.fit_logistic('y ~ I(pain >= "mid") + I(dose > 0.2)', table, seed=1)
+    X = bl.design_matrix(fit)
+    assert X.iloc[:, 1].tolist() == [1, 0, 1, 1] * 5
+    assert X.iloc[:, 2].tolist() == [0, 0, 1, 0, 1] * 4

@@ -30,10 +30,23 @@ _PERHAPS_TOTAL = re.compile(r".*total.*|sum|all|overall")
 _EVENT_WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 
 
+def _from_polars(table: Any) -> dict[str, Any]:
+    """Convert each column, since the table's own `to_pandas` would need pyarrow."""
+    return {
+        column.name: pd.Categorical(
+            [*column], list(column.dtype.categories), ordered=True
+        )
+        if column.dtype.base_type().__name__ == "Enum"
+        else column.to_numpy()
+        for column in table.get_columns()
+    }
+
+
 def as_table(data: Any, wanted: Sequence[str]) -> pd.DataFrame:
     """Accept a table, a column or a row, and spell its headings as `wanted` does."""
     spelling = {tidy(name): name for name in wanted}
-    data = data.to_pandas() if hasattr(type(data), "to_pandas") else data  # polars
+    if type(data).__module__.startswith("polars"):
+        data = _from_polars(data if hasattr(data, "columns") else data.to_frame())
     if isinstance(data, pd.Series):
         is_row = set(wanted) <= set(data.index)
         is_column = tidy(str(data.name)) in spelling and not is_row

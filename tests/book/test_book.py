@@ -75,7 +75,7 @@ def test_every_notebook_has_a_page_that_offers_it_for_download(book, pages):
         if ".ipynb_checkpoints" in notebook.parts:
             continue
         path = book / notebook.relative_to(ROOT).with_suffix(".html")
-        download = next(link for link in pages[path].links if link.endswith(".ipynb"))
+        download = next(link for link in pages[path].links if "_sources/" in link)
         offered = (path.parent / download).read_bytes()
         assert json.loads(offered) == json.loads(notebook.read_bytes())
 

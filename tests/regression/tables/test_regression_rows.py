@@ -48,7 +48,8 @@ def test_the_index_survives_saving(name, tmp_path):
         for function in (bl.prediction_table, bl.fitted_rows, bl.design_matrix):
             index = function(each).index
             assert index.equals(table.index) and index.names == table.index.names
-        assert table.assign(z=bl.fitted_rows(each)["x"]).eval("z == x").all()
+        joined = table.assign(z=bl.fitted_rows(each)["x"])
+        assert (joined["z"] == joined["x"]).all()
         xr.testing.assert_allclose(bl.predict(each), bl.predict(each, table))
     assert azs.loo(each, pointwise=True).elpd_i.size == 6
 

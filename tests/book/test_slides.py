@@ -9,6 +9,7 @@ from tools.book import deck
 CHAPTERS = sorted(build.NOTEBOOKS.glob("*.ipynb"))
 each_chapter = pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
 SMALLEST_SCALE = 0.7
+FIRST_SLIDE_FITTED = "section.present[data-scale]"
 FAULTS = """least => Reveal.getSlides().flatMap((slide, number) => {
     Reveal.slide(number);
     const page = slide.getBoundingClientRect();
@@ -45,7 +46,7 @@ def test_a_deck_keeps_the_figures_the_guesses_and_the_prose(path):
 def test_no_slide_overflows_or_is_too_small_to_read(book, tab, path):
     tab.goto((book / "notebooks" / f"{path.stem}.html").as_uri())
     tab.get_by_role("link", name="Slides", exact=True).click()
-    tab.wait_for_function("window.Reveal?.isReady()")
+    tab.wait_for_selector(FIRST_SLIDE_FITTED)
     assert tab.evaluate(FAULTS, SMALLEST_SCALE) == []
 
 
@@ -53,7 +54,7 @@ def test_no_slide_overflows_or_is_too_small_to_read(book, tab, path):
 @pytest.mark.xdist_group("book")
 def test_the_speaker_gets_the_prose(book, tab):
     tab.goto((book / "slides" / "02_coins.html").as_uri())
-    tab.wait_for_function("Reveal.isReady()")
+    tab.wait_for_selector(FIRST_SLIDE_FITTED)
     with tab.expect_popup() as popup:
         tab.keyboard.press("s")
     popup.value.get_by_text("Toss a coin and catch it.").wait_for()

@@ -20,6 +20,7 @@ from tools import build
 
 LINES_A_SLIDE = 20
 ITEMS_A_SLIDE = 4
+ROWS_A_SLIDE = 5
 LONGEST_LEAD = 200
 """Characters. A longer sentence before an equation stays in the notes."""
 
@@ -81,14 +82,19 @@ def slides_of(notebook: NotebookNode, players: dict[int, str]) -> list[Slide]:
 
 
 def _blocks(source: str) -> Iterator[tuple[str, str]]:
-    """Split Markdown into its top-level blocks, and a long list into several."""
+    """Split Markdown into its top-level blocks, and a long list or table further."""
     lines = source.splitlines()
     for node in SyntaxTreeNode(MARKDOWN.parse(source)).children:
         start, end = node.map
-        items = node.children[::ITEMS_A_SLIDE] if node.type.endswith("list") else [node]
-        starts = [start, *(item.map[0] for item in items[1:])]
+        header, starts = [], [start]
+        if node.type.endswith("list"):
+            starts = [item.map[0] for item in node.children[::ITEMS_A_SLIDE]]
+        elif node.type == "table":
+            header = lines[start : start + 2]
+            count = -(-(end - start - 2) // ROWS_A_SLIDE)
+            starts = [start + 2 + (end - start - 2) * n // count for n in range(count)]
         for first, last in zip(starts, [*starts[1:], end], strict=True):
-            text = "\n".join(lines[first:last]).strip()
+            text = "\n".join(header + lines[first:last]).strip()
             yield "paragraph" if node.type == "html_block" else node.type, text
 
 

@@ -82,8 +82,8 @@ def test_nbgrader_releases_every_set_and_gives_the_right_marks(tmp_path):
     rows = marks(tmp_path, SET)
     scores = {row["student_id"]: float(row["score"]) for row in rows}
     assert scores == {"perfect": 11, "partial": 3, "blank": 0}
-    # The other two marks are for the derivation, which waits for a person.
-    assert {float(row["max_score"]) for row in rows} == {13}
+    # The other four marks are for the written answers, which wait for a person.
+    assert {float(row["max_score"]) for row in rows} == {15}
     with Gradebook(f"sqlite:///{tmp_path / 'gradebook.db'}", "bayeslab") as book:
         waiting = [s for s in scores if book.find_submission(SET, s).needs_manual_grade]
     assert waiting == ["perfect"]

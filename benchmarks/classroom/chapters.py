@@ -38,9 +38,7 @@ def main() -> None:
     for path in sorted(build.NOTEBOOKS.glob("*.ipynb")):
         if any(part in path.name for part in sys.argv[1:] or [""]):
             with tempfile.TemporaryDirectory() as tmp:
-                flags = (
-                    f"{KERNEL_ENVIRONMENT['PYTENSOR_FLAGS']},base_compiledir={tmp}"
-                )
+                flags = f"{KERNEL_ENVIRONMENT['PYTENSOR_FLAGS']},base_compiledir={tmp}"
                 notebook = edited(path.stem, [])
                 cold, warm = (cost(notebook, PYTENSOR_FLAGS=flags) for _ in range(2))
             peak = max(cold[1], warm[1])
